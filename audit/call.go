@@ -1,0 +1,73 @@
+package audit
+
+import "github.com/go-json-experiment/json/jsontext"
+
+// The event types that a guard writes. Each has the payload of the same name.
+const (
+	EventContractLoaded  = "CONTRACT_LOADED"
+	EventCallDecided     = "CALL_DECIDED"
+	EventCallFinished    = "CALL_FINISHED"
+	EventApprovalDecided = "APPROVAL_DECIDED"
+)
+
+// ContractLoaded holds a contract's text, once, ahead of its first decision.
+type ContractLoaded struct {
+	Digest   string         `json:"digest"`
+	Contract jsontext.Value `json:"contract"`
+}
+
+// CallDecided is the decision on one tool call. It is on disk before the tool runs.
+type CallDecided struct {
+	CallID    string         `json:"callId"`
+	AgentID   string         `json:"agentId,omitempty"`
+	Principal string         `json:"principal,omitempty"`
+	Resource  string         `json:"resource"`
+	Action    string         `json:"action"`
+	Arguments jsontext.Value `json:"arguments,omitzero"` // redacted, with number text intact
+	// Digest covers the whole request. It is keyed, and starts "hmac:", if Redacted.
+	Digest   string `json:"digest"`
+	Redacted bool   `json:"redacted,omitzero"`
+
+	// Decision is allow, ask, simulate or deny. An approved call is an allow.
+	Decision string   `json:"decision"`
+	Rule     string   `json:"rule,omitempty"`
+	Reasons  []string `json:"reasons"`
+	// Observed marks a call that ran, whatever its decision, in observe mode.
+	Observed bool `json:"observed,omitzero"`
+
+	Contract   string `json:"contract"` // the digest in a ContractLoaded
+	ContractID string `json:"contractId,omitempty"`
+	ApprovalID string `json:"approvalId,omitempty"`
+	ApprovedBy string `json:"approvedBy,omitempty"`
+
+	Trace jsontext.Value `json:"trace,omitzero"` // an AP-Trace, if the guard has a card
+}
+
+// How a call that ran came to an end.
+const (
+	StatusOK        = "ok"
+	StatusError     = "error"
+	StatusTimeout   = "timeout"
+	StatusCancelled = "cancelled"
+)
+
+// CallFinished is the outcome of a call that ran.
+type CallFinished struct {
+	CallID       string `json:"callId"`
+	Status       string `json:"status"`
+	Excerpt      string `json:"excerpt,omitempty"` // the redacted start of the result or error
+	Bytes        int    `json:"bytes"`
+	Digest       string `json:"digest"` // of the whole result; keyed, and starts "hmac:"
+	Microseconds int64  `json:"microseconds"`
+}
+
+// ApprovalDecided is a person's answer to an ask.
+type ApprovalDecided struct {
+	ApprovalID string         `json:"approvalId"`
+	CallID     string         `json:"callId"`   // the call that asked
+	Decision   string         `json:"decision"` // approved or rejected
+	By         string         `json:"by"`
+	Via        string         `json:"via,omitempty"` // where the person answered
+	Request    jsontext.Value `json:"request"`       // the approval request
+	Receipt    jsontext.Value `json:"receipt"`       // the signed approval receipt
+}

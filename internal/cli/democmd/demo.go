@@ -1,0 +1,13 @@
+// Package democmd is "ambit demo".
+package democmd
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/ambit/ambit/internal/cli/console"
+)
+
+// New returns the command.
+func New(*console.Console) *cobra.Command {
+	return &cobra.Command{Use: "demo"}
+}

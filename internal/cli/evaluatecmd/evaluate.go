@@ -1,0 +1,13 @@
+// Package evaluatecmd is "ambit evaluate".
+package evaluatecmd
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/ambit/ambit/internal/cli/console"
+)
+
+// New returns the command.
+func New(*console.Console) *cobra.Command {
+	return &cobra.Command{Use: "evaluate"}
+}

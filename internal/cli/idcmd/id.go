@@ -1,0 +1,47 @@
+// Package idcmd is "ambit id".
+package idcmd
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ambit/ambit/internal/cli/console"
+	"github.com/ambit/ambit/internal/home"
+)
+
+// New returns the command.
+func New(c *console.Console) *cobra.Command {
+	var agentType string
+	var asJSON bool
+	show := func(command *cobra.Command, _ []string) error {
+		h, err := c.Home()
+		if err != nil {
+			return err
+		}
+		record, err := h.Keys.Record(command.Context(), strings.ToUpper(agentType))
+		if err != nil {
+			return err
+		}
+		if asJSON {
+			return c.JSON(record.Document())
+		}
+		c.Printf("%s\n", record.DID)
+		return nil
+	}
+	id := &cobra.Command{
+		Use:   "id",
+		Short: "Show this home's identities",
+		Long: `Show one of this home's identities, making its key on first use.
+
+GUARD signs the log, OPERATOR signs approvals and contracts, and AGENT stands for the agent.`,
+		Example: `  ambit id
+  ambit id show --type OPERATOR --json`,
+		Args: cobra.NoArgs,
+		RunE: show,
+	}
+	id.PersistentFlags().StringVar(&agentType, "type", home.Guard, "the identity's agent `type`")
+	id.PersistentFlags().BoolVar(&asJSON, "json", false, "print the DID document")
+	id.AddCommand(&cobra.Command{Use: "show", Short: "Print a DID", Example: "  ambit id show", Args: cobra.NoArgs, RunE: show})
+	return id
+}

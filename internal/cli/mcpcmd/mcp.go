@@ -1,0 +1,13 @@
+// Package mcpcmd is "ambit mcp".
+package mcpcmd
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/ambit/ambit/internal/cli/console"
+)
+
+// New returns the command.
+func New(*console.Console) *cobra.Command {
+	return &cobra.Command{Use: "mcp"}
+}

@@ -1,0 +1,91 @@
+package strictjson
+
+import (
+	"errors"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// ErrInexactNumber refuses a number that RFC 8785 would turn into another.
+var ErrInexactNumber = errors.New("a 64-bit float cannot hold this number; write it as a string")
+
+// Canonical returns the RFC 8785 form of data, which the protocols hash and sign.
+func Canonical(data []byte) ([]byte, error) {
+	out, err := format(data, jsontext.CanonicalizeRawInts(true), jsontext.CanonicalizeRawFloats(true), jsontext.ReorderRawObjects(true))
+	if err != nil {
+		return nil, err
+	}
+	if offset, found := firstInexactNumber(view(data)); found {
+		return nil, ErrorAt(data, offset, ErrInexactNumber)
+	}
+	return out, nil
+}
+
+// MarshalCanonical encodes v in RFC 8785 form.
+func MarshalCanonical(v any) ([]byte, error) {
+	data, err := json.Marshal(v)
+	if err != nil {
+		return nil, err
+	}
+	return Canonical(data)
+}
+
+// Exact is Canonical with the text of each number left as written. It is the
+// form for tool arguments, where a 64-bit id is ordinary.
+func Exact(data []byte) ([]byte, error) {
+	return format(data, jsontext.ReorderRawObjects(true))
+}
+
+func format(data []byte, options ...jsontext.Options) ([]byte, error) {
+	if err := checkLimits(data); err != nil {
+		return nil, err
+	}
+	out, err := jsontext.AppendFormat(make([]byte, 0, len(data)), data, options...)
+	if err != nil {
+		return nil, locate(data, err)
+	}
+	return out, nil
+}
+
+func firstInexactNumber(text string) (offset int, found bool) {
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"':
+			i = endOfString(text, i) - 1
+		case c >= '0' && c <= '9':
+			end := endOfValue(text, i)
+			if !fitsFloat(text[i:end]) {
+				return i, true
+			}
+			i = end - 1
+		}
+	}
+	return 0, false
+}
+
+// fitsFloat accepts the rounding of a fraction, as RFC 8785 does, but no
+// overflow, no underflow to zero and no change to a whole number.
+func fitsFloat(unsigned string) bool {
+	const alwaysExactDigits, longestFloat = 15, 400
+	if len(unsigned) <= alwaysExactDigits && !strings.ContainsAny(unsigned, "eE") {
+		return true
+	}
+	f, err := strconv.ParseFloat(unsigned, 64)
+	switch {
+	case err != nil || len(unsigned) > longestFloat:
+		return false
+	case f == 0:
+		mantissa, _, _ := strings.Cut(strings.ToLower(unsigned), "e")
+		return strings.Trim(mantissa, "0.") == ""
+	case f < math.Exp2(53):
+		return true
+	}
+	written, _ := new(big.Rat).SetString(unsigned)
+	printed, _ := new(big.Rat).SetString(strconv.FormatFloat(f, 'g', -1, 64))
+	return written.Cmp(printed) == 0
+}
