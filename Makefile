@@ -1,0 +1,20 @@
+.PHONY: build test lint bench bench-peers quality
+
+build:
+	go build -o bin/ambit ./cmd/ambit
+
+test:
+	go test ./...
+
+lint:
+	golangci-lint run ./...
+	go vet ./...
+
+bench:
+	go test -run '^$$' -bench . -benchmem ./...
+
+bench-peers:
+	cd internal/peers && go test -p 1 -tags gore2regex -run '^$$' -bench . -benchtime 21x ./... | grep -E '^(\||FAIL|panic|---)'
+
+quality:
+	go run ./internal/tools/quality
