@@ -40,7 +40,7 @@ type Record struct {
 // Query selects a page of one space.
 type Query struct {
 	Space string
-	After string // only names above this one
+	After string // only names above this one; empty for all
 	Limit int    // zero for all
 }
 
@@ -54,7 +54,8 @@ type Spend struct {
 	Expires time.Time
 }
 
-// Put writes a record, whatever is there.
+// Put writes a record, whatever is there. Only a Delete or an expiry erases
+// the earlier value from the files of an embedded store at once.
 type Put Record
 
 // Swap writes a record only if it now holds Old, or is absent when Old is nil.
@@ -88,7 +89,8 @@ type Charge struct {
 	Bounds  []Bound
 }
 
-// Bound caps the sum of a counter's charges over a sliding window.
+// Bound caps the sum of a counter's charges over a sliding window. A charge
+// stops counting once it is as old as the window.
 type Bound struct {
 	Max    decimal.Decimal
 	Window time.Duration
