@@ -5,6 +5,17 @@
 // KEY is the first public key in unpadded lowercase base32 (RFC 4648), so a DID
 // is checked without a registry.
 //
+// A [Rotation] hands the DID to a new key. The outgoing and the incoming key both
+// sign "ambit-rotation/1\n" followed by the RFC 8785 form of
+//
+//	{"did", "number", "outgoing", "key", "at", "revokes"}
+//
+// where number counts from 1, keys are publicKeyMultibase, at is RFC 3339 in UTC
+// with no trailing zeros in its fraction, and revokes is a list, perhaps empty. A
+// [Record] is a DID with its rotations, whose signatures are in padded base64.
+// The outgoing key verifies as of any time before the end of [Grace], and a
+// revoked key as of no time.
+//
 // Nothing in Ambit signs without a provider, and no private key leaves one.
 package did
 

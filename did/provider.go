@@ -14,12 +14,6 @@ var (
 	ErrUnknownKey = errors.New("the provider does not hold that key")
 )
 
-// Record is the public half of an identity.
-type Record struct {
-	DID DID       `json:"did"`
-	Key PublicKey `json:"key"` // the key that signs now
-}
-
 // DIDProvider is how a host supplies keys: from files, a key service or a
 // hardware module. Its methods are called from many goroutines at once.
 type DIDProvider interface { //nolint:revive // the name that AIP gives it
@@ -43,10 +37,11 @@ type PrincipalProvider interface {
 	Principal(ctx context.Context) (Principal, error)
 }
 
-// Signer is one identity of a provider.
+// Signer is one identity of a provider, with the key that it had when asked.
 type Signer struct {
-	provider DIDProvider
-	record   Record
+	provider  DIDProvider
+	agentType string
+	record    Record
 }
 
 // NewSigner asks provider for the identity of an agent type.
@@ -58,10 +53,22 @@ func NewSigner(ctx context.Context, provider DIDProvider, agentType string) (*Si
 	if err != nil {
 		return nil, fmt.Errorf("identity %s: %w", agentType, err)
 	}
-	if _, err := Parse(string(record.DID)); err != nil {
+	if err := record.Validate(); err != nil {
+		return nil, fmt.Errorf("identity %s: %w", agentType, err)
+	}
+	return &Signer{provider, agentType, record}, nil
+}
+
+// Refreshed returns the signer as it is after any rotations since it was made.
+func (s *Signer) Refreshed(ctx context.Context) (*Signer, error) {
+	fresh, err := NewSigner(ctx, s.provider, s.agentType)
+	if err != nil {
 		return nil, err
 	}
-	return &Signer{provider, record}, nil
+	if !fresh.record.Extends(s.record) {
+		return nil, fmt.Errorf("%w: the provider no longer has %s", ErrRotation, s.record.DID)
+	}
+	return fresh, nil
 }
 
 // Record is the signer's public half.
