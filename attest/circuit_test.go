@@ -1,0 +1,51 @@
+package attest
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/consensys/gnark-crypto/ecc"
+	"github.com/consensys/gnark-crypto/ecc/bn254/fr"
+	"github.com/consensys/gnark/constraint"
+	"github.com/consensys/gnark/frontend"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestTheCircuitIsUnsatisfiedWhenAnyOneInputChanges(t *testing.T) {
+	claim := sharedClaim()
+	witness := must(frontend.NewWitness(claim.assignment(must(claim.statement(noon))), ecc.BN254.ScalarField()))
+	require.NoError(t, constraints().IsSolved(witness))
+
+	inputs, one := witness.Vector().(fr.Vector), fr.One()
+	require.Len(t, inputs, publicInputs+4+Depth)
+	for i, original := range inputs {
+		inputs[i].Add(&original, &one)
+		assert.Error(t, constraints().IsSolved(witness), "input %d", i)
+		inputs[i] = original
+	}
+}
+
+func TestEachPublicInputHasAConstraintOfItsOwn(t *testing.T) {
+	for wire := 1; wire <= publicInputs; wire++ {
+		assert.True(t, slices.ContainsFunc(constraints().GetR1Cs(), func(c constraint.R1C) bool {
+			return len(c.L) == 1 && c.L[0].WireID() == wire && slices.Equal(c.L, c.R)
+		}), "wire %d", wire)
+	}
+}
+
+// Keys fit one constraint system. If this fails, the circuit or gnark's compiler
+// has changed, and the circuit needs a new name.
+func TestTheConstraintsAreThoseThatExistingKeysFit(t *testing.T) {
+	digest := sha256.New()
+	fmt.Fprint(digest, constraints().GetR1Cs(), constraints().Coefficients)
+	assert.Equal(t, "5016 8e1f5f367cd765772d3f45b726caf77d79b473e03b051b68b795b441a8645ab6", fmt.Sprintf("%d %x", constraints().GetNbConstraints(), digest.Sum(nil)))
+}
+
+func TestCompressIsGnarksCompression(t *testing.T) {
+	left, right := number(1), number(2)
+	got := compress(left, right)
+	assert.Equal(t, must(permutation().Compress(left.value.Marshal(), right.value.Marshal())), got.value.Marshal())
+}

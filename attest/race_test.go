@@ -1,0 +1,5 @@
+//go:build race
+
+package attest
+
+func init() { underRaceDetector = true }
