@@ -1,0 +1,29 @@
+package authority
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Event is the protocol's record of one decision. A gate signs it with Sign.
+type Event struct {
+	Version    string   `json:"version"`
+	EventID    string   `json:"eventId"`
+	Timestamp  Instant  `json:"timestamp"`
+	AgentID    string   `json:"agentId"`
+	ContractID string   `json:"contractId"`
+	Request    Request  `json:"request"`
+	Decision   Decision `json:"decision"`
+	Reasons    []string `json:"reasons"`
+}
+
+// NewEvent records a verdict on a request.
+func NewEvent(contractID string, request Request, verdict Verdict, now time.Time) Event {
+	return Event{Version01, NewID("event"), InstantOf(now), request.AgentID, contractID, request, verdict.Decision, verdict.Reasons()}
+}
+
+func (Event) optionalMembers() []string { return []string{"request.input"} }
+
+// NewID returns an id of the protocol's form: a kind, "_" and a random UUID.
+func NewID(kind string) string { return kind + "_" + uuid.NewString() }
