@@ -95,7 +95,9 @@ func (p Proven) names(held [][]byte) error {
 	return nil
 }
 
-func (c Checkpoint) sameTree(other Checkpoint) bool { return c.Size == other.Size && c.Root == other.Root }
+func (c Checkpoint) sameTree(other Checkpoint) bool {
+	return c.Size == other.Size && c.Root == other.Root
+}
 
 // bridge proves that the tree of some size is the start of a checkpoint's tree.
 type bridge struct {
