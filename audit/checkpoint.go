@@ -63,6 +63,18 @@ func OpenCheckpoint(signed []byte, trusted did.DID) (Checkpoint, error) {
 	return c, nil
 }
 
+// NotRevoked holds the checkpoint's key against the latest known record of its signer.
+// A checkpoint or a proof cannot show, by itself, that its key was revoked afterwards.
+func (c Checkpoint) NotRevoked(latest did.Record) error {
+	if _, err := latest.Later(c.Signer); err != nil {
+		return fmt.Errorf("%w: %w", ErrUntrusted, err)
+	}
+	if latest.Revoked(c.Signer.Key) {
+		return fmt.Errorf("%w: %w", ErrUntrusted, did.ErrRevoked)
+	}
+	return nil
+}
+
 func parseCheckpoint(lines []string) (c Checkpoint, err error) {
 	malformed := fmt.Errorf("%w: want an origin, a size and a root hash, a line each, and then a signature", ErrFormat)
 	if len(lines) != 3 && len(lines) != 4 {

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/ambit/ambit/did"
+	"github.com/ambit/ambit/internal/strictjson"
 )
 
 const proofFormat = "ambit-proof/1"
@@ -18,6 +19,16 @@ type Proof struct {
 	Entry      string      `json:"entry,omitempty"` // its line, as a string, so that reformatting the proof does no harm
 	Earlier    string      `json:"earlier,omitempty"`
 	Path       []tlog.Hash `json:"path"`
+}
+
+// ParseProof reads a proof, and checks nothing else.
+func ParseProof(data []byte) (p Proof, err error) {
+	if err = strictjson.UnmarshalClosed(data, &p); p.Format != proofFormat && (err == nil || p.Format != "") {
+		return Proof{}, unknownFormat(p.Format, proofFormat)
+	} else if err != nil {
+		return Proof{}, fmt.Errorf("not a proof: %w", err)
+	}
+	return p, nil
 }
 
 // Proven is what a Proof shows.

@@ -102,6 +102,9 @@ func (p *Prover) Close() error {
 // Checkpoint is the checkpoint to which all of p's proofs lead.
 func (p *Prover) Checkpoint() Checkpoint { return p.checkpoint }
 
+// Signer is the identity that signed the checkpoint, with the key that it used.
+func (p *Prover) Signer() *did.Signer { return p.signer }
+
 // Entries yields the entries that the checkpoint covers.
 func (p *Prover) Entries() iter.Seq2[Entry, error] {
 	return Entries(io.NewSectionReader(p.log, 0, p.end.Offset))

@@ -55,6 +55,10 @@ func (d checkpointFolder) issuedSizes() ([]int64, error) {
 	return sizes, nil
 }
 
+// LastCheckpoints returns the last checkpoints saved beside the log at path, against
+// which to verify a copy of it. They are not yet verified.
+func LastCheckpoints(path string) ([][]byte, error) { return folderOf(path).last() }
+
 // last returns the latest checkpoint and the largest that was handed out, if they exist.
 func (d checkpointFolder) last() (checkpoints [][]byte, err error) {
 	latest, err := d.readLatest()

@@ -31,7 +31,7 @@ func New(c *console.Console) *cobra.Command {
 	}
 	id := &cobra.Command{
 		Use:   "id",
-		Short: "Show this home's identities",
+		Short: "Show and rotate this home's identities",
 		Long: `Show one of this home's identities, making its key on first use.
 
 GUARD signs the log, OPERATOR signs approvals and contracts, and AGENT stands for the agent.`,
@@ -43,5 +43,6 @@ GUARD signs the log, OPERATOR signs approvals and contracts, and AGENT stands fo
 	id.PersistentFlags().StringVar(&agentType, "type", home.Guard, "the identity's agent `type`")
 	id.PersistentFlags().BoolVar(&asJSON, "json", false, "print the DID document")
 	id.AddCommand(&cobra.Command{Use: "show", Short: "Print a DID", Example: "  ambit id show", Args: cobra.NoArgs, RunE: show})
+	id.AddCommand(newRotate(c, &agentType, &asJSON))
 	return id
 }
