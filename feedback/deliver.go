@@ -15,7 +15,7 @@ var ErrUnconfirmed = errors.New("the issue may have been created")
 
 // deliver files a screened report as an issue, once.
 func (r Router) deliver(ctx context.Context, report *Report, sink SinkType) (reference string, repeated bool, err error) {
-	manifest, _, err := FindManifest(r.Dir)
+	manifest, _, err := r.manifest()
 	if err != nil {
 		return "", false, fmt.Errorf("%w: %w", ErrNotPermitted, err)
 	}

@@ -17,7 +17,10 @@ const (
 )
 
 // Issue is a report as a code host shows it.
-type Issue struct{ Title, Body string }
+type Issue struct {
+	Title string `json:"title"`
+	Body  string `json:"body"`
+}
 
 // Issue renders a screened report. Its text cannot mention anyone, refer to
 // another issue, add HTML or leave its place. The body ends with the report's

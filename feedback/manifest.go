@@ -1,6 +1,7 @@
 package feedback
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -58,6 +59,14 @@ type Sink struct {
 	Host  string   `json:"host,omitzero"` // of a self-hosted GitLab or GitHub
 	Path  string   `json:"path,omitzero"` // carried, not used
 	URL   string   `json:"url,omitzero"`  // carried, not used
+}
+
+// NewManifest returns the manifest of a tool that wants its reports in sink.
+func NewManifest(subject string, sink Sink) *Manifest {
+	if sink.Type = cmp.Or(sink.Type, SinkDraft); sink.Type.Remote() {
+		sink.Label = cmp.Or(sink.Label, DefaultLabel)
+	}
+	return &Manifest{Version: "0.2", Subject: subject, Sink: sink, Redaction: "required", AcceptsRemote: sink.Type.Remote()}
 }
 
 // ParseManifest reads a manifest. The error for a bad one is an [*InvalidError].

@@ -14,8 +14,9 @@ import (
 )
 
 // ReadReports streams the reports in r: JSON, JSON Lines or a JSON list, of
-// reports or of issues as gh and glab list them. A bad report yields an error
-// and the stream goes on.
+// reports or of issues as gh and glab list them. Others may have screened them
+// less well, so secrets and e-mail addresses are masked. A bad report yields an
+// error and the stream goes on.
 func ReadReports(r io.Reader) iter.Seq2[*Report, error] {
 	return func(yield func(*Report, error) bool) {
 		for document, err := range textfile.Documents(r) {
@@ -49,6 +50,9 @@ func reportsOf(data []byte) iter.Seq2[*Report, error] {
 		for i, item := range items {
 			for _, document := range unwrapIssue(item) {
 				report, err := ParseReport([]byte(document))
+				if err == nil {
+					report, err = report.Redacted()
+				}
 				if err != nil && isList {
 					err = fmt.Errorf("item %d: %w", i+1, err)
 				}
@@ -73,8 +77,8 @@ func unwrapIssue(item strictjson.Value) []string {
 }
 
 // ReportFiles lists the files of reports at path. For a project or its .afp
-// folder, these are the local sink and the drafts that were not discarded. For
-// another folder, they are its .json and .jsonl files at any depth.
+// folder, these are its [Router.ReportFiles]. For another folder, they are its
+// .json and .jsonl files at any depth.
 func ReportFiles(path string) ([]string, error) {
 	info, err := os.Stat(path)
 	if err != nil || !info.IsDir() {
@@ -95,7 +99,7 @@ func ReportFiles(path string) ([]string, error) {
 		case !exists(filepath.Join(path, ".afp")):
 			return nil
 		}
-		own, err := Router{Dir: path}.reportFiles()
+		own, err := Router{Dir: path}.ReportFiles()
 		if files = append(files, own...); err != nil {
 			return err
 		}
@@ -104,7 +108,8 @@ func ReportFiles(path string) ([]string, error) {
 	return files, err
 }
 
-func (r Router) reportFiles() (files []string, err error) {
+// ReportFiles lists the local sink and the drafts that were not discarded.
+func (r Router) ReportFiles() (files []string, err error) {
 	ledgers, err := r.readLedgers()
 	if err != nil {
 		return nil, err

@@ -17,8 +17,10 @@ import (
 // Router deposits reports for one tool or project. Any number of goroutines and
 // processes may share its folder.
 type Router struct {
-	// Dir holds the manifest, if there is one, and the .afp folder.
+	// Dir holds the .afp folder.
 	Dir string
+	// ToolDir is the tool's root, which holds its manifest. Empty means Dir.
+	ToolDir string
 	// Timeout bounds each run of gh or glab. Zero means a minute.
 	Timeout time.Duration
 }
@@ -34,7 +36,7 @@ type Receipt struct {
 // Submit screens a report and deposits it; it is durable on return. The empty
 // sink is [SinkDraft].
 //
-// A remote sink needs the consent of the manifest in Dir, or the error is
+// A remote sink needs the consent of the tool's manifest, or the error is
 // [ErrNotPermitted]. A report makes one issue however often it is submitted: if
 // an earlier attempt got no answer, Submit looks for that issue first, and fails
 // with [ErrUnconfirmed] if it cannot tell.
@@ -63,6 +65,10 @@ func (r Router) Submit(ctx context.Context, report *Report, sink SinkType) (Rece
 		return Receipt{}, err
 	}
 	return receipt, nil
+}
+
+func (r Router) manifest() (*Manifest, string, error) {
+	return FindManifest(cmp.Or(r.ToolDir, r.Dir, "."))
 }
 
 // path is absolute, so that a reference means the same from any folder.

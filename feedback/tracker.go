@@ -19,8 +19,8 @@ import (
 // errNotSent marks a failure that came before any request to create an issue.
 var errNotSent = errors.New("nothing was sent")
 
-// Program is the command through which a remote sink is reached, with the user's own login.
-func (s SinkType) Program() string {
+// program is the command through which a remote sink is reached, with the user's own login.
+func (s SinkType) program() string {
 	return map[SinkType]string{SinkGitHub: "gh", SinkGitLab: "glab"}[s]
 }
 
@@ -45,7 +45,7 @@ func (t tracker) create(ctx context.Context, issue Issue) (url string, err error
 			return word, nil
 		}
 	}
-	return "", fmt.Errorf("%s printed no URL", t.sink.Type.Program())
+	return "", fmt.Errorf("%s printed no URL", t.sink.Type.program())
 }
 
 // find returns the URL of the issue that holds a report, or "" if there is none.
@@ -64,7 +64,7 @@ func (t tracker) find(ctx context.Context, id string) (url string, err error) {
 		}
 		var issues []listedIssue
 		if err := strictjson.Unmarshal(printed, &issues); err != nil {
-			return "", fmt.Errorf("%s printed no list of issues: %w", t.sink.Type.Program(), err)
+			return "", fmt.Errorf("%s printed no list of issues: %w", t.sink.Type.program(), err)
 		}
 		for _, issue := range issues {
 			if strings.Contains(issue.text(), idLine(id)) && issue.url() != "" {
@@ -89,7 +89,7 @@ func (i listedIssue) text() string { return cmp.Or(i.Description, i.Body) }
 func (t tracker) run(ctx context.Context, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, t.timeout)
 	defer cancel()
-	program := t.sink.Type.Program()
+	program := t.sink.Type.program()
 	command := exec.CommandContext(ctx, program, args...)
 	if t.sink.Host != "" {
 		variable := map[SinkType]string{SinkGitHub: "GH_HOST=", SinkGitLab: "GITLAB_HOST="}[t.sink.Type]
