@@ -81,6 +81,8 @@ func locate(uri string) (place []string, ok bool) {
 	for escaped := range strings.SplitSeq(u.EscapedPath(), "/") {
 		segment, _ := url.PathUnescape(escaped) // EscapedPath is well formed
 		switch {
+		case segment == ".." && strings.Contains(u.EscapedPath(), "//"):
+			return nil, false
 		case segment == "..":
 			place = place[:max(1, len(place)-1)]
 		case strings.Contains(segment, "..") && strings.ContainsAny(segment, `/\;`):

@@ -31,6 +31,10 @@ func TestUpstreamVectors(t *testing.T) {
 	assert.Equal(t, 72, runVectors(t, testenv.Shared(t, "conformance/afp/vectors")))
 }
 
+func TestOurVectors(t *testing.T) {
+	assert.Equal(t, 50, runVectors(t, "../testdata/afp"))
+}
+
 func runVectors(t *testing.T, folder string) (cases int) {
 	for name, check := range map[string]func(*testing.T, vector){
 		"field_report": checkReportVector,
@@ -51,6 +55,7 @@ func runVectors(t *testing.T, folder string) (cases int) {
 }
 
 func checkReportVector(t *testing.T, v vector) {
+	assert.Equal(t, v.Valid, testenv.OurSchema(t, "afp/report.schema.json").Validate(v.Data) == nil, "the schema")
 	report, err := feedback.ParseReport(v.Data)
 	if !v.Valid {
 		assert.ErrorIs(t, err, feedback.ErrInvalid)
@@ -65,6 +70,7 @@ func checkReportVector(t *testing.T, v vector) {
 }
 
 func checkManifestVector(t *testing.T, v vector) {
+	assert.Equal(t, v.Valid, testenv.OurSchema(t, "afp/manifest.schema.json").Validate(v.Data) == nil, "the schema")
 	_, err := feedback.ParseManifest(v.Data)
 	assert.Equal(t, v.Valid, err == nil, err)
 }
