@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/ambit/ambit/internal/fspath"
 )
 
 var (
@@ -17,7 +19,7 @@ var (
 // A policy is a contract with every part checked and compiled.
 type policy struct {
 	rules   []*rule // the capabilities in order, then those of requiredFor
-	protect pathSet
+	protect fspath.Set
 	limits  []limitRule
 	flows   []flowRule
 }
@@ -102,7 +104,7 @@ func (p *policy) addRequiredFor(c *Contract) error {
 
 func (p *policy) addRest(c *Contract, disk *disk) (err error) {
 	if len(c.Protect) > 0 {
-		if p.protect, err = disk.patterns(c.Protect); err != nil {
+		if p.protect, err = disk.paths(c.Protect, fspath.Trees); err != nil {
 			return within("protect", err)
 		}
 	}

@@ -2,7 +2,6 @@ package authority
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/ambit/ambit/internal/strictjson"
@@ -37,17 +36,18 @@ type test interface {
 
 // A condition is all the tests on one argument.
 type condition struct {
-	name     string
-	path     argumentPath
-	tests    []test
-	optional bool
-	literal  bool      // a constraint, for which a list is one value
-	hasLists bool      // a whole list may equal a listed value
-	among    *nameTree // for a "*": the names that it does not stand for
+	name       string
+	path       argumentPath
+	tests      []test
+	optional   bool
+	literal    bool      // a constraint, for which a list is one value
+	hasLists   bool      // a whole list may equal a listed value
+	readsShell bool      // so a whole list may be one command
+	among      *nameTree // for a "*": the names that it does not stand for
 }
 
 func compileCondition(name string, spec Condition, disk *disk) (c condition, err error) {
-	c = condition{name: name, optional: spec.Optional}
+	c = condition{name: name, optional: spec.Optional, readsShell: spec.Command != nil}
 	if c.path, err = parseArgumentPath(name); err != nil {
 		return c, err
 	}
@@ -152,13 +152,9 @@ func (k *condition) may(c *call) answer {
 		return best != yes
 	}
 	k.eachValue(c.Input, func(v value) bool {
-		return k.excuses(v) || (!k.hasLists || judge(v)) && k.eachElement(v, judge)
+		return k.excuses(v) || (!k.hasLists && !k.readsShell || v.Kind() != strictjson.Array || judge(v)) && k.eachElement(v, judge)
 	})
 	return best
-}
-
-func (k *condition) readsShell() bool {
-	return slices.ContainsFunc(k.tests, func(t test) bool { _, ok := t.(*commandTest); return ok })
 }
 
 // doubt notes why a test cannot tell.

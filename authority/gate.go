@@ -34,7 +34,7 @@ type Gate struct {
 	contract *Contract
 	*policy
 	disk      *disk
-	own       pathSet // the guard's files, which no contract can except
+	own       ownFiles
 	resources wildcard.Index[actionIndex]
 	calls     sync.Pool
 }
@@ -120,7 +120,7 @@ func (g *Gate) Check(request Request, now time.Time) Verdict {
 	if _, refusal, refused := g.charges(&request, false); refused {
 		return refusal
 	}
-	if protection, applies := c.protection(); applies && protection.Decision < verdict.Decision {
+	if protection := c.protection(); protection.Decision < verdict.Decision {
 		return protection
 	}
 	return verdict

@@ -8,6 +8,7 @@ import (
 type bucket struct {
 	byDecision        [Allow + 1]*ruleSet
 	names             nameTree
+	shellNames        []string // of the arguments that a rule reads as shell lines
 	grants, deniesAll bool
 }
 
@@ -24,7 +25,9 @@ func (b *bucket) add(r *rule) {
 			continue
 		}
 		node := b.names.add(k.path)
-		node.isShell = node.isShell || k.readsShell()
+		if name := k.path[len(k.path)-1]; k.readsShell && !slices.Contains(b.shellNames, name) {
+			b.shellNames = append(b.shellNames, name)
+		}
 		if shape, ok := onlyTest(k).(*shapeTest); ok {
 			for _, name := range shape.names {
 				node.grow(name)
@@ -227,7 +230,12 @@ func (s *shelf) eachCandidate(c *call, standard standard, visit func([]*rule)) {
 		}
 		return standard != surely // which needs every element, so the first narrows enough
 	}
-	s.argument.eachValue(c.Input, func(v value) bool { return s.argument.eachElement(v, lookUp) })
+	s.argument.eachValue(c.Input, func(v value) bool {
+		if s.argument.readsShell && isCompound(v) && standard != surely {
+			return lookUp(v)
+		}
+		return s.argument.eachElement(v, lookUp)
+	})
 }
 
 // nearMisses picks a few grants to explain a refusal by.

@@ -77,7 +77,6 @@ type nameTree struct {
 	byFold   map[string][]*nameTree // of children, once they are many
 	whole    bool                   // named itself, with all that it holds
 	hasRest  bool                   // has a "*" child
-	isShell  bool                   // read as a shell line
 }
 
 const fewNames = 8

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package fspath
+
+func hasNoLinks(string) bool { return false }
