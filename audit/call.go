@@ -8,6 +8,11 @@ const (
 	EventCallDecided     = "CALL_DECIDED"
 	EventCallFinished    = "CALL_FINISHED"
 	EventApprovalDecided = "APPROVAL_DECIDED"
+
+	// EventCallResumed is a later round of a call, with a CallDecided payload.
+	EventCallResumed = "CALL_RESUMED"
+	// EventAuthorityChanged is a revocation, or another act of the operator.
+	EventAuthorityChanged = "AUTHORITY_CHANGED"
 )
 
 // ContractLoaded holds a contract's text, once, ahead of its first decision.
@@ -70,4 +75,11 @@ type ApprovalDecided struct {
 	Via        string         `json:"via,omitempty"` // where the person answered
 	Request    jsontext.Value `json:"request"`       // the approval request
 	Receipt    jsontext.Value `json:"receipt"`       // the signed approval receipt
+}
+
+// AuthorityChanged is an act of the operator that changes what agents may do.
+type AuthorityChanged struct {
+	Change  string `json:"change"` // revoke, stop, resume, trust or enrol
+	Subject string `json:"subject,omitempty"`
+	Reason  string `json:"reason,omitempty"`
 }

@@ -1,6 +1,7 @@
 package authority
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,7 +35,7 @@ func NewGrant(contract *Contract, options GateOptions) (*Grant, error) {
 		return nil, err
 	}
 	g := &Grant{gates: []*Gate{gate}, source: source, digest: contract.Digest()}
-	g.restsOn("The contract", contract.ContractID, g.digest)
+	g.restsOn("The contract", g.ID(), g.digest)
 	g.restsOn("The contract's issuer", contract.Issuer)
 	g.restsOn("The agent", contract.SubjectAgentID)
 	return g, nil
@@ -51,14 +52,8 @@ func (g *Grant) HolderKey() (did.PublicKey, bool) {
 	return g.holderKey, g.holderKey != did.PublicKey{}
 }
 
-// ID is the id of the last link or else of the contract, or one made from the
-// digest if the contract has none.
-func (g *Grant) ID() string {
-	if id := g.last().contract.ContractID; id != "" {
-		return id
-	}
-	return "contract_" + g.digest
-}
+// ID is the id of the last link or else of the contract, or "local" if that has none.
+func (g *Grant) ID() string { return cmp.Or(g.last().contract.ContractID, "local") }
 
 // Digest identifies the exact contract or chain.
 func (g *Grant) Digest() string { return g.digest }

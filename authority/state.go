@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ambit/ambit/internal/strictjson"
@@ -85,6 +86,9 @@ type Ruling struct {
 	costs []cost
 }
 
+// Denial is a ruling that denies, for a reason that lies outside any contract.
+func Denial(reason string) Ruling { return Ruling{Verdict: verdictf(Deny, "%s", reason)} }
+
 // A cost is one op of the commit that lets a call run, and what its refusal means.
 type cost struct {
 	op      store.Op
@@ -111,7 +115,7 @@ func (r *Ruling) Restrict(decision Decision, reasons ...string) {
 	case decision < r.Decision:
 		r.Verdict = Verdict{Decision: decision, reasons: reasons}
 	case decision == r.Decision && decision != Allow:
-		r.reasons = append(r.Reasons()[:len(r.Reasons()):len(r.Reasons())], reasons...)
+		r.reasons = slices.Concat(r.Reasons(), reasons)
 	}
 }
 
@@ -119,7 +123,7 @@ func (r *Ruling) Restrict(decision Decision, reasons ...string) {
 // the call pays the costs of both.
 func (r Ruling) And(other Ruling) Ruling {
 	costs := mergeCosts(r.costs, other.costs)
-	if other.Decision < r.Decision {
+	if other.Decision < r.Decision || other.Revoked {
 		r = other
 	}
 	r.costs = costs
@@ -157,5 +161,5 @@ func (s *State) Spend(ctx context.Context, ruling Ruling, now time.Time) (Ruling
 }
 
 func deniedWith(reason string) func(*store.Refusal) Verdict {
-	return func(*store.Refusal) Verdict { return verdictf(Deny, "%s", reason) }
+	return func(*store.Refusal) Verdict { return Denial(reason).Verdict }
 }

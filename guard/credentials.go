@@ -1,0 +1,92 @@
+package guard
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/ambit/ambit/authority"
+	"github.com/ambit/ambit/did"
+)
+
+// ownGrant compiles the configured contract, or verifies the configured chain.
+func (g *Guard) ownGrant(ctx context.Context, agent *did.Signer) (*authority.Grant, error) {
+	if (g.config.Contract == nil) == (g.config.Chain == nil) {
+		return nil, errors.New("a guard needs either a Contract or a Chain")
+	}
+	if g.config.Contract != nil {
+		return authority.NewGrant(g.config.Contract, g.config.Gate)
+	}
+	verifier, err := g.verifier(ctx)
+	if err != nil {
+		return nil, err
+	}
+	grant, err := verifier.Verify(g.config.Chain)
+	if err != nil {
+		return nil, err
+	}
+	key, known := grant.HolderKey()
+	if !known && len(grant.Gates()) == 1 {
+		return grant, nil // the issuer named an agent that has no key to hold
+	}
+	challenge := []byte("ambit-holder/1\n" + rand.Text())
+	signature, err := agent.Sign(ctx, challenge)
+	if err != nil {
+		return nil, err
+	}
+	if !known || key.Verify(challenge, signature) != nil {
+		return nil, fmt.Errorf("%w: it is held by %.100q, and this agent, %s, does not have that key", authority.ErrInvalidChain, grant.Holder(), agent.DID())
+	}
+	return grant, nil
+}
+
+// trustCache keeps a verifier, and what it has verified, for a short while.
+// Revocations are not cached: they are read for every call.
+type trustCache struct {
+	mu       sync.Mutex
+	verifier *authority.Verifier
+	loadedAt time.Time
+}
+
+const trustLifetime = 10 * time.Second
+
+func (g *Guard) verifier(ctx context.Context) (*authority.Verifier, error) {
+	g.trust.mu.Lock()
+	defer g.trust.mu.Unlock()
+	if g.trust.verifier != nil && g.now().Sub(g.trust.loadedAt).Abs() < trustLifetime {
+		return g.trust.verifier, nil
+	}
+	trust, err := g.state.Trust(ctx, g.now())
+	if err != nil {
+		return nil, err
+	}
+	operator, err := g.keys.Record(ctx, OperatorKey)
+	if err != nil {
+		return nil, err
+	}
+	trust.Issuers[string(operator.DID)] = operator.Key
+	maps.Copy(trust.Issuers, g.config.Issuers)
+	g.trust.verifier, g.trust.loadedAt = authority.NewVerifier(trust, g.config.Gate), g.now()
+	return g.trust.verifier, nil
+}
+
+// ruleOnCredentials makes the call the presenting agent's, if its chain holds.
+func (g *Guard) ruleOnCredentials(ctx context.Context, a *Admission) (authority.Ruling, error) {
+	verifier, err := g.verifier(ctx)
+	if err != nil {
+		return authority.Ruling{}, err
+	}
+	grant, err := verifier.Verify(a.Call.Credentials.Chain)
+	if err != nil {
+		return authority.Denial(fmt.Sprintf("The caller's chain does not hold: %v.", err)), nil
+	}
+	a.grant, a.Request.AgentID = grant, grant.Holder()
+	if err := g.describe(ctx, a); err != nil {
+		return authority.Ruling{}, err
+	}
+	return g.state.CheckProof(ctx, grant, a.Request, a.Call.Credentials.Proof, g.agentID, a.At)
+}

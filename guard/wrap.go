@@ -1,0 +1,101 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit/ambit/authority"
+)
+
+// Wrap returns tool with the guard in front of it. The JSON of In, which must be
+// an object, is the call's arguments. A call that does not run returns a
+// *BlockedError.
+func Wrap[In, Out any](g *Guard, resource, action string, tool func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
+	return func(ctx context.Context, in In) (Out, error) {
+		var out, none Out
+		arguments, err := json.Marshal(in)
+		if err != nil {
+			return none, fmt.Errorf("%w: the arguments have no JSON form: %w", ErrDenied, err)
+		}
+		caller := CallerOf(ctx)
+		call := Call{Resource: resource, Action: action, Arguments: arguments, Session: caller.Session, Principal: caller.Principal}
+		var toolErr error
+		_, err = g.Run(ctx, call, func(ctx context.Context) ([]byte, error) {
+			out, toolErr = tool(ctx, in)
+			return outputOf(out, toolErr), toolErr
+		})
+		if err != toolErr { //nolint:errorlint // only the tool's own error comes with its output
+			return none, err
+		}
+		return out, err
+	}
+}
+
+func outputOf[Out any](out Out, err error) []byte {
+	if err != nil {
+		return nil
+	}
+	if text, ok := any(out).(string); ok {
+		return []byte(text)
+	}
+	output, err := json.Marshal(out, jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return fmt.Append(nil, out)
+	}
+	return output
+}
+
+// Caller is who a wrapped tool is called for.
+type Caller struct{ Session, Principal string }
+
+type callerKey struct{}
+
+// WithCaller gives the session and principal to wrapped tools called with ctx.
+func WithCaller(ctx context.Context, caller Caller) context.Context {
+	return context.WithValue(ctx, callerKey{}, caller)
+}
+
+// CallerOf returns what WithCaller gave.
+func CallerOf(ctx context.Context) Caller {
+	caller, _ := ctx.Value(callerKey{}).(Caller)
+	return caller
+}
+
+// Run takes one call through the whole pipeline: it admits the call, prompts for
+// an approval if it can, runs tool and logs the outcome, even of a panic.
+func (g *Guard) Run(ctx context.Context, call Call, tool func(context.Context) ([]byte, error)) (output []byte, err error) {
+	admission, err := g.Admit(ctx, call)
+	if err == nil && admission.Decision == authority.Ask && admission.ApprovalID != "" && g.config.Prompt != nil {
+		if err = g.prompt(ctx, admission.ApprovalID); err == nil {
+			admission, err = g.Admit(ctx, call)
+		}
+	}
+	if err := errors.Join(admission.Err(), err); err != nil {
+		return nil, err
+	}
+	outcome := Outcome{Err: errors.New("the tool panicked")}
+	defer func() {
+		if finishErr := admission.Finish(ctx, outcome); finishErr != nil {
+			output, err = nil, fmt.Errorf("the tool ran, but its outcome could not be recorded: %w", finishErr)
+		}
+	}()
+	outcome.Output, outcome.Err = tool(ctx)
+	return outcome.Output, outcome.Err
+}
+
+func (g *Guard) prompt(ctx context.Context, id string) error {
+	operator := g.Operator()
+	approval, err := operator.Approval(ctx, id)
+	if err != nil {
+		return err
+	}
+	answer, err := g.config.Prompt(ctx, approval)
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return errors.Join(err, operator.Withdraw(context.WithoutCancel(ctx), id))
+	}
+	return operator.Answer(ctx, id, answer, "prompt")
+}
