@@ -49,11 +49,19 @@ func assignment(text string, at int) Match {
 func statement(text string, at int) Match {
 	if r := roleOf(text[:at]); r == password || r == key {
 		start := at + len(" is ")
-		if m := valueAt(text, start, r, inProse); m.Start > start || m.found() && !isWords(text[m.Start:m.End]) {
+		if m := valueAt(text, start, r, inProse); m.found() && isGivenAway(text[m.Start:m.End], m.Start > start) {
 			return m
 		}
 	}
 	return Match{}
+}
+
+// isGivenAway tells the secret in a sentence from a word about it.
+func isGivenAway(value string, quoted bool) bool {
+	if quoted {
+		return !isWords(value) || roleOf(value) == ordinary
+	}
+	return !isWords(strings.TrimRight(value, ".!?”’"))
 }
 
 // element matches <password>value</password>.
@@ -154,10 +162,14 @@ func endOfQuoted(text string, start, limit int, opening string) int {
 }
 
 // endOfBare finds the end of a value without quotes. A password may hold "&",
-// ";" or ",", so they end it only before another name or at its very end.
+// ";" or ",", so they end it only before another name or at its very end. So
+// does the middle of a Markdown link.
 func endOfBare(text string, start, limit int) int {
 	end := start
 	for stop := min(len(text), start+limit); end < stop && bare.at(text, end); end++ {
+		if strings.HasPrefix(text[end:], "](") {
+			break
+		}
 		if c := text[end]; c == '&' || c == ';' || c == ',' {
 			if name := nameByte.span(text, end+1, window); name < len(text) && (text[name] == '=' || text[name] == ':') {
 				break

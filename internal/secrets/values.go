@@ -82,11 +82,12 @@ func isLocation(value string) bool {
 
 // isCode reports whether value is an expression: os.Getenv(, cfg.Token, env[.
 func isCode(value string) bool {
+	value = strings.TrimLeft(value, "&*")
 	end := (alphanumeric | underscore | dot).span(value, 0, window)
 	if end == len(value) {
 		return strings.Contains(value, ".") && isWords(value)
 	}
-	return (value[end] == '(' || value[end] == '[') && isWords(value[:end])
+	return (value[end] == '(' || value[end] == '[' || value[end] == '{') && isWords(value[:end])
 }
 
 // isWords reports whether text reads as words, in prose or in an identifier.
