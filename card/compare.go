@@ -1,14 +1,11 @@
 package card
 
 import (
-	"cmp"
-	"math"
-	"math/big"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ambit/ambit/internal/number"
 	"github.com/ambit/ambit/internal/strictjson"
 )
 
@@ -17,12 +14,12 @@ type literal struct {
 	kind    jsontext.Kind
 	text    string
 	numeric bool // text is a decimal number, in quotes or not
-	number  float64
+	number  number.Number
 }
 
 func newLiteral(kind jsontext.Kind, text string) literal {
-	number, numeric := parseDecimal(text)
-	return literal{kind, text, numeric && !math.IsInf(number, 0), number}
+	value, numeric := number.Parse(text)
+	return literal{kind, text, numeric, value}
 }
 
 func (l *literal) isActionType() bool {
@@ -131,47 +128,21 @@ func (n *node) accepts(order int) outcome {
 	return outcomeOf(order < 0 && n.below || order == 0 && n.equal || order > 0 && n.above)
 }
 
-// compare orders text against the literal exactly. Rounding keeps order, so only
-// numbers that round alike need big arithmetic, and only short ones get it.
+// compare orders text against the literal exactly. It knows only JSON's spelling
+// of numbers: parsers disagree on others, such as 010, 0x10 and 1,000.
 func (l *literal) compare(text string) (order int, known bool) {
-	const longest = 400
-	number, numeric := parseDecimal(text)
-	switch {
-	case !numeric || !l.numeric:
+	value, numeric := number.Parse(text)
+	if !numeric || !l.numeric {
 		return 0, false
-	case number != l.number || text == l.text:
-		return cmp.Compare(number, l.number), true
-	case len(text)+len(l.text) > longest:
-		return 0, false
-	case number == 0:
-		return 0, isZero(text) && isZero(l.text)
 	}
-	a, _ := new(big.Rat).SetString(text)
-	b, _ := new(big.Rat).SetString(l.text)
-	return a.Cmp(b), true
-}
-
-// parseDecimal refuses the spellings on which parsers disagree, such as 0x10,
-// 1_000 and NaN. A number too large for a float comes back infinite.
-func parseDecimal(text string) (float64, bool) {
-	for i := range len(text) {
-		if c := text[i]; c-'0' > 9 && c != '.' && c != '-' && c != '+' && c != 'e' && c != 'E' {
-			return 0, false
-		}
-	}
-	number, err := strconv.ParseFloat(text, 64)
-	return number, err == nil || math.IsInf(number, 0)
-}
-
-func isZero(decimal string) bool {
-	rest := strings.TrimLeft(decimal, "+-0.")
-	return rest == "" || rest[0] == 'e' || rest[0] == 'E'
+	return value.Compare(l.number), true
 }
 
 func truthy(value strictjson.Value) bool {
 	switch raw := value.Raw(); value.Kind() {
 	case strictjson.Number:
-		return !isZero(raw)
+		n, numeric := number.Parse(raw)
+		return !numeric || n.Sign() != 0
 	case strictjson.Array, strictjson.Object:
 		return strings.TrimSpace(raw[1:len(raw)-1]) != ""
 	}

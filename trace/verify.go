@@ -18,7 +18,7 @@ type Verifier struct {
 	cardID, agentID     string
 	issuedAt, expiresAt time.Time
 	evidence            card.TamperEvidence
-	rules               *card.Rules
+	rules, lowerCase    *card.Rules
 	profile             profile
 	at                  time.Time
 }
@@ -28,7 +28,8 @@ type Verifier struct {
 func NewVerifier(c *card.Card) *Verifier {
 	return &Verifier{
 		cardID: c.ID, agentID: c.AgentID, issuedAt: c.IssuedAt, expiresAt: c.ExpiresAt,
-		evidence: c.Audit.TamperEvidence, rules: card.Compile(c), profile: newProfile(c),
+		evidence: c.Audit.TamperEvidence, rules: card.Compile(c), lowerCase: lowerCaseRules(c.Autonomy.ForbiddenActions),
+		profile: newProfile(c),
 	}
 }
 
