@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/ambit/ambit/internal/strictjson"
 	"github.com/ambit/ambit/internal/textfile"
@@ -114,6 +115,10 @@ func (in *importer) object(value strictjson.Value, f fields) error {
 	case f.has("steps"):
 		trace, err := nativeTrace(f)
 		return in.emit(FormatNative, &trace, err)
+	case isLogEntry(f):
+		return in.logEntry(value)
+	case strings.HasPrefix(f.text("format"), "ambit-slice/"): // the header of an exported part of a log
+		return nil
 	case isAPTrace(f):
 		return in.apTrace(f)
 	case isRun(f):
