@@ -137,7 +137,7 @@ func NewLedgerReceipt(agent LedgerAgent, purpose string, decided LedgerDecision,
 		SchemaVersion: ledgerSchema,
 		ReceiptID:     "receipt_" + decided.EventID,
 		Agent:         agent,
-		Run:           LedgerRun{instantText(at), instantText(at), RunBlocked, purpose, "local"},
+		Run:           LedgerRun{InstantOf(at).String(), InstantOf(at).String(), RunBlocked, purpose, "local"},
 		Execution:     LedgerExecution{StepCount: 1, HumanApprovalStatus: "not_required"},
 		Tools:         []LedgerTool{{Name: decided.Resource, InvocationCount: 1, ResultStatus: "unknown"}},
 		Policy:        LedgerPolicy{Decisions: []LedgerDecision{decided}},
@@ -158,7 +158,7 @@ func NewLedgerReceipt(agent LedgerAgent, purpose string, decided LedgerDecision,
 // Finish records that the tool ran, and how it ended: failure is nil for a success.
 func (r *LedgerReceipt) Finish(at time.Time, failure *LedgerError) {
 	result := "success"
-	r.Run.EndTime, r.Run.Status = instantText(at), RunCompleted
+	r.Run.EndTime, r.Run.Status = InstantOf(at).String(), RunCompleted
 	if failure != nil {
 		r.Run.Status, r.Errors, result = RunFailed, append(r.Errors, *failure), "failure"
 	}
