@@ -56,8 +56,13 @@ func Screen(object []byte) ([]byte, error) {
 }
 
 func redact(document []byte) []byte {
-	document, _ = secrets.RedactJSON(document)
-	document, _ = secrets.RedactJSONFunc(document, redactEmails)
+	// A mask can bring a name and a value together that were not so before.
+	for round, changed := 0, true; changed && round < 4; round++ {
+		var secret bool
+		document, secret = secrets.RedactJSON(document)
+		document, changed = secrets.RedactJSONFunc(document, redactEmails)
+		changed = changed || secret
+	}
 	return document
 }
 

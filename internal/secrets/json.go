@@ -13,43 +13,53 @@ import (
 // under telling names. All else keeps its text, and names stay distinct. If
 // nothing changed, it returns v itself.
 func RedactJSON(v jsontext.Value) (redacted jsontext.Value, changed bool) {
-	return rewrite(v, redactAs)
+	return rewrite(v, nil, maxEncodings)
 }
 
 // RedactJSONFunc is RedactJSON with the caller's own redaction of each string and
 // name. What redact puts in must start like Mask, with "[REDACTED". It may not
 // keep its argument.
 func RedactJSONFunc(v jsontext.Value, redact func(string) string) (redacted jsontext.Value, changed bool) {
-	return rewrite(v, func(text string, _ role) string { return redact(text) })
+	return rewrite(v, redact, 0)
 }
 
 // login is the role of the item after "-u" in a list of arguments.
 const login = cookie + 1
 
 func redactAs(text string, r role) string {
-	switch {
-	case r == ordinary:
-	case r == login:
+	switch r {
+	case ordinary:
+	case login:
 		if user, password, ok := strings.Cut(text, ":"); ok && isLogin(user, password) {
 			return Redact(user) + ":" + Mask
 		}
-	case r != password && schemeLength(text) > 0:
-		if scheme := schemeLength(text); isSecret(authorization, text[scheme:], literal) {
+	default:
+		if scheme, r := afterScheme(text, r); isSecret(r, text[scheme:], literal) {
 			return text[:scheme] + Mask
 		}
-	case isSecret(r, text, literal):
-		return Mask
 	}
 	return Redact(text)
 }
 
+// redactNested is redactAs for a string that may hold JSON of its own.
+func redactNested(text string, r role, layers int) string {
+	if layers > 0 && len(text) > 0 && (text[0] == '{' || text[0] == '[') {
+		inner := jsontext.Value(unsafe.Slice(unsafe.StringData(text), len(text))) // only read
+		if redacted, changed := rewrite(inner, nil, layers-1); changed && inner.IsValid() {
+			text = view(redacted)
+		}
+	}
+	return redactAs(text, r)
+}
+
 // rewriter walks JSON once and notes the strings to replace.
 type rewriter struct {
-	json    string
-	at      int
-	redact  func(string, role) string
-	edits   []edit
-	scratch []byte
+	json      string
+	at, depth int
+	redact    func(string) string // nil for secrets
+	layers    int                 // of JSON in strings, still to be entered
+	edits     []edit
+	scratch   []byte
 }
 
 type edit struct {
@@ -59,9 +69,9 @@ type edit struct {
 
 var rewriters = sync.Pool{New: func() any { return new(rewriter) }}
 
-func rewrite(v jsontext.Value, redact func(string, role) string) (jsontext.Value, bool) {
+func rewrite(v jsontext.Value, redact func(string) string, layers int) (jsontext.Value, bool) {
 	w := rewriters.Get().(*rewriter)
-	w.json, w.redact = view(v), redact
+	w.json, w.redact, w.layers = view(v), redact, layers
 	for w.skipToToken() != 0 {
 		w.value(ordinary)
 	}
@@ -97,13 +107,24 @@ func (w *rewriter) value(r role) (text string) {
 	case '"':
 		return w.text(r)
 	case '{':
-		w.object(r)
+		w.enter(w.object, r)
 	case '[':
-		w.list(r)
+		w.enter(w.list, r)
 	default:
 		w.at = (nameByte | plusOrEquals).span(w.json, w.at+1, len(w.json))
 	}
 	return ""
+}
+
+// enter gives up on nesting that no valid JSON has, since a string may hold anything.
+func (w *rewriter) enter(walk func(role), r role) {
+	const deepest = 10_000 // as in jsontext
+	if w.depth++; w.depth > deepest {
+		w.at = len(w.json)
+	} else {
+		walk(r)
+	}
+	w.depth--
 }
 
 func (w *rewriter) text(r role) string {
@@ -114,7 +135,13 @@ func (w *rewriter) text(r role) string {
 		w.scratch, _ = jsontext.AppendUnquote(w.scratch[:0], w.json[start:w.at]) // valid JSON
 		text = view(w.scratch)
 	}
-	if redacted := w.redact(text, r); redacted != text {
+	var redacted string
+	if w.redact != nil {
+		redacted = w.redact(text)
+	} else {
+		redacted = redactNested(text, r, w.layers)
+	}
+	if redacted != text {
 		w.edits = append(w.edits, edit{start, w.at, strings.Clone(redacted)})
 	}
 	return text

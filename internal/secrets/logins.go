@@ -2,11 +2,14 @@ package secrets
 
 import "strings"
 
-// userPassword matches the password after a colon in scheme://user:password@host,
-// user:password@tcp(host) and "-u user:password".
+// userPassword matches the password after a colon in scheme://user:password@host
+// and "-u user:password".
 func userPassword(text string, colon int) Match {
 	if !bare.at(text, colon+1) {
 		return Match{}
+	}
+	if strings.HasPrefix(text[colon:], "://") {
+		return urlToken(text, colon+len("://"))
 	}
 	user := colon
 	for nameByte.at(text, user-1) || user > 0 && (text[user-1] == '%' || text[user-1] == '@' || text[user-1] == '+') {
@@ -19,10 +22,13 @@ func userPassword(text string, colon int) Match {
 		return Match{}
 	}
 	before := text[:user]
+	if strings.HasPrefix(text[user:colon], "-u") && strings.HasSuffix(before, "curl ") {
+		return loginPassword(text, user+len("-u"), colon, "")
+	}
 	if quote.at(text, user-1) {
 		before = strings.TrimRight(text[:user-1], `\`)
 	}
-	if flag := (nameByte).spanBack(before, len(before)-1, 16); (blank|plusOrEquals).at(before, len(before)-1) && isUserFlag(before[flag:len(before)-1]) {
+	if flag := nameByte.spanBack(before, len(before)-1, 16); (blank|plusOrEquals).at(before, len(before)-1) && isUserFlag(before[flag:len(before)-1]) {
 		return loginPassword(text, user, colon, text[len(before):user])
 	}
 	return Match{}
@@ -53,6 +59,15 @@ func isLogin(user, password string) bool {
 		digit.span(user, 0, window) < len(user) && (user != password || user == "admin")
 }
 
+// urlToken matches a token that stands alone before the host, as git takes one.
+func urlToken(text string, start int) Match {
+	end := urlSafe.span(text, start, 2*window)
+	if user := text[start:end]; len(user) < 20 || !strings.HasPrefix(text[end:], "@") || isBlanked(user) || isWords(user) || isPhrase(user) {
+		return Match{}
+	}
+	return Match{"token in a URL", start, end}
+}
+
 // urlPassword matches up to the last "@" before the host. People leave "@", "/"
 // and "#" unescaped in passwords, so only a port number is taken to start a path.
 func urlPassword(text string, start int) Match {
@@ -71,6 +86,16 @@ func urlPassword(text string, start int) Match {
 		return Match{}
 	}
 	return Match{"password in a URL", start, end}
+}
+
+// dataSourcePassword matches the password in user:password@tcp(host).
+func dataSourcePassword(text string, at int) Match {
+	login := bare.spanBack(text, at, window)
+	_, password, _ := strings.Cut(text[login:at], ":")
+	if isPlaceholder(password) {
+		return Match{}
+	}
+	return Match{"password in a URL", at - len(password), at}
 }
 
 // longFlag matches the value in "--password value".

@@ -36,6 +36,9 @@ func roleOf(text string) role {
 	if r != hint && r != key {
 		return r
 	}
+	if last == "key" && (strings.HasSuffix(rest, "?") || strings.HasSuffix(rest, "&")) { // in a URL's query
+		return hint
+	}
 	previous, _ := previousBuffer.cutLastWord(rest)
 	return refine(r, previous, last)
 }

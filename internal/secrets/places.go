@@ -1,6 +1,9 @@
 package secrets
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 func afterColon(text string, colon int) Match {
 	if m := userPassword(text, colon); m.found() {
@@ -64,6 +67,30 @@ func isGivenAway(value string, quoted bool) bool {
 	return !isWords(strings.TrimRight(value, ".!?”’"))
 }
 
+// directive matches a name and a value with only space between them, as in
+// .netrc, a Dockerfile's ENV and SQL. Prose looks the same, so more is asked of the value.
+func directive(text string, at int) Match {
+	end := nameByte.span(text, at, window)
+	r, start := roleOf(text[:end]), blank.span(text, end, 8)
+	if r == ordinary || !(alphanumeric|quote).at(text, start) {
+		return Match{}
+	}
+	m := valueAt(text, start, r, inProse)
+	value := text[m.Start:min(m.End, m.Start+window)]
+	isMixed := len(value) > 6 && strings.ContainsAny(value, "0123456789") && strings.ContainsFunc(value, unicode.IsLetter)
+	if isMixed && !isPhrase(value) || m.Start > start && upper.at(text, at) && isGivenAway(value, true) {
+		return m
+	}
+	return Match{}
+}
+
+func sqlPassword(text string, at int) Match {
+	if start := at + len("IDENTIFIED BY "); strings.HasPrefix(text[start:], "'") && (upper.at(text, at) || strings.HasSuffix(text[:at], "' ")) {
+		return valueAt(text, start, password, literal)
+	}
+	return Match{}
+}
+
 // element matches <password>value</password>.
 func element(text string, at int) Match {
 	name := nameByte.spanBack(text, at, window)
@@ -98,9 +125,9 @@ func valueAt(text string, start int, r role, s setting) Match {
 		s = literal
 		endAt = func(limit int) int { return (bare | blank).span(text, start, limit) }
 	}
-	if scheme := schemeLength(text[start:]); scheme > 0 && r != password {
-		start, s, r = start+scheme, tight, authorization
-		if word := text[start:endAt(window)]; len(word) < 16 && isWords(word) && lower.span(word, 0, window) == len(word) {
+	if scheme, credentials := afterScheme(text[start:], r); scheme > 0 {
+		start, s, r = start+scheme, tight, credentials
+		if word := text[start:endAt(window)]; isWords(word) && lower.span(word, 0, window) == len(word) {
 			return Match{} // "Basic authentication"
 		}
 	}
@@ -114,20 +141,22 @@ func valueAt(text string, start int, r role, s setting) Match {
 	return Match{r.kind(), start, endAt(len(text))}
 }
 
-// schemeLength is the length of the authentication scheme, and its space, at the start of value.
-func schemeLength(value string) int {
-	end := letter.span(value, 0, len("negotiate"))
-	if !blank.at(value, end) {
-		return 0
+// afterScheme returns the length of the authentication scheme and its space at
+// the start of value, if any, and the role of what follows.
+func afterScheme(value string, r role) (length int, credentials role) {
+	end := (letter | dash).span(value, 0, 16)
+	if end == 0 || r == password || !blank.at(value, end) {
+		return 0, r
 	}
-	var buffer wordBuffer
-	switch word, rest := buffer.cutLastWord(value[:end]); word {
-	case "bearer", "basic", "token", "bot", "key", "apikey", "negotiate", "ntlm", "ssws", "splunk":
-		if rest == "" || word == "key" {
-			return blank.span(value, end, 8)
+	for _, scheme := range [...]string{"bearer", "basic", "token", "bot", "apikey", "negotiate", "ntlm"} {
+		if strings.EqualFold(value[:end], scheme) {
+			return blank.span(value, end, 8), authorization
 		}
 	}
-	return 0
+	if r == authorization && isWords(value[:end]) {
+		return blank.span(value, end, 8), hint
+	}
+	return 0, r
 }
 
 // opensQuote returns the width of the quote at i, with its backslashes, or zero.

@@ -43,6 +43,12 @@ func TestCleanInputAllocatesNothing(t *testing.T) {
 	assert.Zero(t, testing.AllocsPerRun(100, func() { RedactJSON(document) }))
 }
 
+func TestAStringOfBracketsIsOnlyText(t *testing.T) {
+	brackets := strings.Repeat("[", 1<<20)
+	redacted, _ := RedactJSON(jsontext.Value(`["` + brackets + ` token=` + filler(12) + `"]`))
+	assert.Equal(t, ` token=[REDACTED]"]`, string(redacted[2+len(brackets):]))
+}
+
 func FuzzFind(f *testing.F) {
 	for _, marked := range secretCases {
 		text, _ := cut(marked)
@@ -84,7 +90,7 @@ func skeleton(data []byte) (tokens []string) {
 func BenchmarkHostile(b *testing.B) {
 	for _, unit := range []string{
 		":", "=", ">", `\`, "sk-", "sk-x", "-eyJ", "AKIA", "token=", "token:'", "password=x&", "password: \"", "a://b:", "a://b:${c", " -u a:", " -p", " --token",
-		"Bearer ", "Cookie: ", "<token>", "-----BEGIN PRIVATE" + " KEY----- ", `\u005c`, "%3D", "secret is ", "pwd=aB3aB3aB3 ", `\nsk-`, `%20eyJ`, "token=$",
+		"Bearer ", "Cookie: ", "<token>", "-----BEGIN PRIVATE" + " KEY----- ", `\u005c`, "%3D", "secret is ", "pwd=aB3aB3aB3 ", `\nsk-`, `%20eyJ`, "token=$", "password a.", "@tcp(",
 	} {
 		for _, size := range []int{1 << 20, 32 << 20} {
 			b.Run(fmt.Sprintf("%q/%dMiB", unit, size>>20), func(b *testing.B) {
@@ -95,6 +101,21 @@ func BenchmarkHostile(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func BenchmarkFind(b *testing.B) {
+	for name, line := range map[string]string{
+		"prose": "The order is on its way, and the customer was told when to expect it. Nothing else is needed from us today.\n",
+		"log":   `2026-06-01T09:14:07Z level=info msg="request served" path=/v1/orders/48213 status=200 took=31ms trace=9f86d081884c7d65` + "\n",
+	} {
+		b.Run(name, func(b *testing.B) {
+			text := strings.Repeat(line, 1000)
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				Find(text)
+			}
+		})
 	}
 }
 

@@ -20,6 +20,9 @@ var places = [...]rule{
 	{" --", longFlag},
 	{" -p| -a", shortFlag},
 	{" is ", statement},
+	{"sword |SWORD |_key |_KEY |_token |_TOKEN |_secret |_SECRET ", directive},
+	{"IDENTIFIED BY |identified by ", sqlPassword},
+	{"@tcp(|@unix(", dataSourcePassword},
 	{":", afterColon},
 	{"=", assignment},
 	{">", element},
@@ -127,7 +130,10 @@ func (s *shape) match(text string, at, prefix int) Match {
 	}
 	start := at + prefix
 	body := text[start:s.body.span(text, start, window)]
-	if len(body) < s.least || isBlanked(body) || isPhrase(body) {
+	if len(body) < s.least || isBlanked(body) {
+		return Match{}
+	}
+	if start := text[at:start]; (start == "sk-" || start == "pypi-") && isPhrase(body) { // these also start names of packages
 		return Match{}
 	}
 	if s.most > 0 && (len(body) > s.most || alphanumeric.at(text, start+len(body))) {
@@ -171,7 +177,7 @@ func telegramToken(text string, colon int) Match {
 func bearerToken(text string, at int) Match {
 	start := blank.span(text, at+len("Bearer"), window)
 	token := strings.TrimRight(text[start:credential.span(text, start, window)], ".")
-	if !startsWord(text, at) || len(token) < 12 || isBlanked(token) || isWords(token) {
+	if !startsWord(text, at) || len(token) < 12 || isBlanked(token) || isWords(token) && (len(token) < 20 || isRemark(token)) {
 		return Match{}
 	}
 	token = strings.TrimRight(text[start:credential.span(text, start, len(text))], ".")

@@ -30,7 +30,8 @@ func isSecret(r role, value string, s setting) bool {
 	case hint:
 		return !strings.Contains(value, " ") && !isWords(value) && !isPhrase(value)
 	default:
-		return !strings.Contains(value, " ") && (s >= tight || !isWords(value))
+		isCount := len(value) < 10 && digit.span(value, 0, window) == len(value)
+		return !isCount && !strings.Contains(value, " ") && (s >= tight || !isWords(value))
 	}
 }
 
@@ -67,7 +68,8 @@ func isBlanked(value string) bool {
 	}
 	rest := strings.TrimRight(value, "xX*•._-#")
 	crossed := len(value) - len(rest)
-	return rest == "" || crossed >= 8 && crossed > len(rest) || strings.HasPrefix(value, "YOUR") || strings.HasPrefix(value, "your")
+	return rest == "" || crossed >= 8 && crossed > len(rest) ||
+		len(value) > 4 && strings.EqualFold(value[:4], "your") && isWords(value)
 }
 
 // isLocation reports whether value says where a secret is kept. A password in a URL has its own rule.
