@@ -79,7 +79,7 @@ type ApprovalDecided struct {
 
 // AuthorityChanged is an act of the operator that changes what agents may do.
 type AuthorityChanged struct {
-	Change  string `json:"change"` // revoke, stop, resume, trust or enrol
+	Change  string `json:"change"` // revoke, stop, resume, trust, enrol or learn
 	Subject string `json:"subject,omitempty"`
 	Reason  string `json:"reason,omitempty"`
 }

@@ -16,12 +16,12 @@ import (
 // of delegation below it, verified and compiled. NewGrant makes one from the
 // operator's own contract and a Verifier from a signed one. It is immutable.
 type Grant struct {
-	gates     []*Gate // the contract's, then each link's
-	passports []Passport
-	holderKey did.PublicKey // zero if no key is known
-	revocable []revocable
-	source    jsontext.Value
-	digest    string
+	gates      []*Gate // the contract's, then each link's
+	passports  []Passport
+	holderKeys []did.PublicKey // the current one first; none if no key is known
+	revocable  []revocable
+	source     jsontext.Value
+	digest     string
 }
 
 // NewGrant takes a contract on the operator's word, with no signature.
@@ -49,7 +49,10 @@ func (g *Grant) Holder() string { return g.last().contract.SubjectAgentID }
 
 // HolderKey is the holder's key, if a chain or an enrolled passport gives one.
 func (g *Grant) HolderKey() (did.PublicKey, bool) {
-	return g.holderKey, g.holderKey != did.PublicKey{}
+	if len(g.holderKeys) == 0 {
+		return did.PublicKey{}, false
+	}
+	return g.holderKeys[0], true
 }
 
 // ID is the id of the last link or else of the contract, or "local" if that has none.

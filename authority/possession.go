@@ -52,11 +52,7 @@ func (s *State) CheckProof(ctx context.Context, grant *Grant, request Request, s
 }
 
 func (g *Grant) openProof(signed Signed[Proof], request Request, audience string, now time.Time) (Proof, error) {
-	key, known := g.HolderKey()
-	if !known {
-		return Proof{}, fmt.Errorf("%s is neither a DID nor enrolled", quote(g.Holder()))
-	}
-	proof, err := signed.Open(key, g.Holder())
+	proof, _, err := signed.openWithAny(g.holderKeys[:min(1, len(g.holderKeys))], g.Holder()) // a proof is fresh, so it needs no grace
 	switch {
 	case err != nil:
 	case proof.Format != proofFormat:

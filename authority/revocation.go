@@ -1,8 +1,10 @@
 package authority
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/ambit/ambit/did"
@@ -105,4 +107,28 @@ func (s *State) CheckRevoked(ctx context.Context, grant *Grant, agentID string, 
 		}
 	}
 	return Ruling{Verdict: verdictf(Deny, "The operator has stopped all agents. Make no more calls until told to go on."), Revoked: true}, nil
+}
+
+// RevocableIDs returns what to revoke so as to end a document, which errors call
+// name: a passport and its key, a contract, or the last link of a chain.
+func RevocableIDs(name string, data []byte) ([]string, error) {
+	if passport, err := ParsePassport(data); err == nil {
+		return []string{passport.PassportID, did.PublicKey(passport.PublicKey).String()}, nil
+	}
+	if !IsChain(data) {
+		contract, err := ParseContract(name, data)
+		if err != nil {
+			return nil, err
+		}
+		return []string{cmp.Or(contract.ContractID, contract.Digest())}, nil
+	}
+	chain, err := ParseChain(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	terms, err := chain.Terms()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return []string{terms[len(terms)-1].ContractID}, nil
 }

@@ -41,17 +41,27 @@ func Sign[T any](ctx context.Context, payload T, signer *did.Signer, name string
 
 // Open returns the payload if the signer called name signed it with key.
 func (s Signed[T]) Open(key did.PublicKey, name string) (T, error) {
-	var payload T
+	payload, _, err := s.openWithAny([]did.PublicKey{key}, name)
+	return payload, err
+}
+
+// openWithAny is Open for a signer with several keys, and says which one signed.
+func (s Signed[T]) openWithAny(keys []did.PublicKey, name string) (payload T, key did.PublicKey, err error) {
 	canonical, err := strictjson.Canonical(s.Payload)
 	if err != nil {
-		return payload, fmt.Errorf("payload: %w", err)
+		return payload, key, fmt.Errorf("payload: %w", err)
 	}
-	if err := s.verify(canonical, key, name); err != nil {
-		return payload, err
+	if len(keys) == 0 {
+		return payload, key, fmt.Errorf("%w: %s is neither a DID nor enrolled", ErrUntrusted, quote(name))
 	}
-	// The canonical bytes are what was signed; the others may hold more digits.
-	err = strictjson.UnmarshalClosed(canonical, &payload)
-	return payload, err
+	for _, key = range keys {
+		if err = s.verify(canonical, key, name); err == nil {
+			// The canonical bytes are what was signed; the others may hold more digits.
+			err = strictjson.UnmarshalClosed(canonical, &payload)
+			break
+		}
+	}
+	return payload, key, err
 }
 
 func (s Signed[T]) verify(canonical []byte, key did.PublicKey, name string) error {

@@ -33,6 +33,7 @@ const (
 	approvalCallSpace  = "approval-call/1"
 	approverSpace      = "approver/1"
 	issuerSpace        = "issuer/1"
+	identitySpace      = "identity/1"
 	passportSpace      = "passport/1"
 )
 
@@ -158,6 +159,23 @@ func (s *State) Spend(ctx context.Context, ruling Ruling, now time.Time) (Ruling
 		return Ruling{}, err
 	}
 	return Ruling{Verdict: ruling.Verdict}, nil
+}
+
+// Afford returns what Spend would, were it called now, and pays nothing.
+func (s *State) Afford(ctx context.Context, ruling Ruling, now time.Time) (Ruling, error) {
+	if len(ruling.costs) == 0 {
+		return ruling, nil
+	}
+	// A commit is all or nothing, and nothing ever meets this expectation.
+	never := store.Expect{Key: s.key(limitSpace, ""), Value: []byte("never")}
+	err := s.store.Commit(ctx, now, append(ruling.Ops(), never)...)
+	switch refusal, ok := errors.AsType[*store.Refusal](err); {
+	case !ok:
+		return Ruling{}, err
+	case refusal.Op < len(ruling.costs):
+		return ruling.Refused(refusal), nil
+	}
+	return ruling, nil
 }
 
 func deniedWith(reason string) func(*store.Refusal) Verdict {

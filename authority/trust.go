@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ambit/ambit/did"
@@ -15,28 +16,79 @@ import (
 type Trust struct {
 	// Issuers may sign root contracts, by the name in a contract's "issuer".
 	Issuers map[string]did.PublicKey
-	// Agents pins an agent's key, by its id. An agent whose id is a DID needs no
-	// passport, unless it has rotated its key.
+	// Agents pins an agent's key, by its id. An agent whose id is a DID needs none.
 	Agents map[string]Passport
+
+	// Identities are the validated records of DIDs that have rotated their keys,
+	// and At is the time at which an outgoing key must still be in its grace period.
+	Identities map[string]did.Record
+	At         time.Time
 }
 
-// agentKey is the pinned key of an agent, else the one that its DID carries.
-func (t Trust) agentKey(agentID string) (did.PublicKey, bool) {
-	if passport, ok := t.Agents[agentID]; ok {
-		return did.PublicKey(passport.PublicKey), true
+// keys follows a trusted key through its identity's rotations, and returns those
+// that verify, the current one first.
+func (t Trust) keys(name string, trusted did.PublicKey) []did.PublicKey {
+	record, known := t.Identities[name]
+	if !known || !slices.Contains(record.Keys(), trusted) {
+		return []did.PublicKey{trusted}
 	}
-	key, err := did.DID(agentID).FirstKey()
-	return key, err == nil
+	keys := []did.PublicKey{record.Key}
+	for i, key := range record.Keys()[:len(record.Rotations)] {
+		if !record.Revoked(key) && !t.At.After(record.Rotations[i].At.Add(did.Grace)) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
-// Trust returns the stored issuers and enrolled passports.
+// agentKeys start from the pinned key of an agent, else the one that its DID carries.
+func (t Trust) agentKeys(agentID string) []did.PublicKey {
+	if passport, ok := t.Agents[agentID]; ok {
+		return t.keys(agentID, did.PublicKey(passport.PublicKey))
+	}
+	if key, err := did.DID(agentID).FirstKey(); err == nil {
+		return t.keys(agentID, key)
+	}
+	return nil
+}
+
+// Trust returns the stored issuers, enrolled passports and known identities.
 func (s *State) Trust(ctx context.Context, now time.Time) (Trust, error) {
 	issuers, err := listAll[did.PublicKey](ctx, s, issuerSpace, now)
 	if err != nil {
 		return Trust{}, err
 	}
 	agents, err := listAll[Passport](ctx, s, passportSpace, now)
-	return Trust{issuers, agents}, err
+	if err != nil {
+		return Trust{}, err
+	}
+	identities, err := listAll[did.Record](ctx, s, identitySpace, now)
+	return Trust{issuers, agents, identities, now}, err
+}
+
+// Learn remembers an identity's rotations, and revokes the keys that they revoke.
+// It makes nobody trusted.
+func (s *State) Learn(ctx context.Context, record did.Record, now time.Time) error {
+	if err := record.Validate(); err != nil {
+		return err
+	}
+	known, err := listAll[did.Record](ctx, s, identitySpace, now)
+	if before, ok := known[string(record.DID)]; ok {
+		record, err = record.Later(before)
+	}
+	if err != nil {
+		return err
+	}
+	var revoked []string
+	for _, key := range record.Keys() {
+		if record.Revoked(key) {
+			revoked = append(revoked, key.String())
+		}
+	}
+	if err := s.revoke(ctx, revoked, "revoked by a rotation", now); err != nil {
+		return err
+	}
+	return s.put(ctx, s.key(identitySpace, string(record.DID)), record, now)
 }
 
 // TrustIssuer accepts contracts that key signs under a name. Revoke ends that.

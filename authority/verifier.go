@@ -61,11 +61,7 @@ func (v *Verifier) Authenticate(data []byte, signed Signed[Passport]) (*Grant, e
 	if err != nil {
 		return nil, err
 	}
-	key, known := verified.HolderKey()
-	if !known {
-		return nil, fmt.Errorf("passport: %w: %s is not enrolled", ErrUntrusted, quote(verified.Holder()))
-	}
-	passport, err := signed.Open(key, verified.Holder())
+	passport, key, err := signed.openWithAny(verified.holderKeys, verified.Holder())
 	if err != nil {
 		return nil, fmt.Errorf("passport: %w", err)
 	}
@@ -100,7 +96,7 @@ func (v *Verifier) addRoot(grant *Grant, signed Signed[Contract]) error {
 	if !trusted {
 		return fmt.Errorf("%w: %s is not a trusted issuer", ErrUntrusted, quote(signed.Signer))
 	}
-	contract, err := signed.Open(key, signed.Signer)
+	contract, key, err := signed.openWithAny(v.trust.keys(signed.Signer, key), signed.Signer)
 	switch {
 	case err != nil:
 		return err
@@ -113,16 +109,15 @@ func (v *Verifier) addRoot(grant *Grant, signed Signed[Contract]) error {
 
 func (v *Verifier) addLink(grant *Grant, chain Chain, i int) error {
 	holder := grant.Holder()
-	key, known := grant.HolderKey()
 	if signer := chain.Links[i].Signer; signer != holder {
 		return fmt.Errorf("%w: it is signed by %s, but %s holds the link above", ErrInvalidChain, quote(signer), quote(holder))
 	}
-	if !known {
-		return fmt.Errorf("%w: %s is neither a DID nor enrolled", ErrUntrusted, quote(holder))
-	}
-	link, err := chain.Links[i].Open(key, holder)
+	link, key, err := chain.Links[i].openWithAny(grant.holderKeys, holder)
 	if err != nil {
 		return err
+	}
+	if key != grant.holderKeys[0] {
+		grant.restsOn("The key that signed "+linkName(i+1, ""), key.String())
 	}
 	// Other implementations' links name the issuer's passport, not the chain above.
 	above, _, bound := strings.Cut(link.Nonce, ".")
@@ -149,9 +144,8 @@ func (v *Verifier) add(grant *Grant, terms *Contract) error {
 	grant.gates = append(grant.gates, gate)
 	grant.restsOn(capitalised(place), terms.ContractID)
 	grant.restsOn("The holder of "+place, terms.SubjectAgentID)
-	key, known := v.trust.agentKey(terms.SubjectAgentID)
-	if grant.holderKey = key; known {
-		grant.restsOn("The key of the holder of "+place, key.String())
+	if grant.holderKeys = v.trust.agentKeys(terms.SubjectAgentID); grant.holderKeys != nil {
+		grant.restsOn("The key of the holder of "+place, grant.holderKeys[0].String())
 	}
 	if passport, enrolled := v.trust.Agents[terms.SubjectAgentID]; enrolled {
 		grant.restsOnPassport(passport)

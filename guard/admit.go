@@ -130,6 +130,10 @@ func (g *Guard) restrict(ctx context.Context, a *Admission, ruling *authority.Ru
 // settle turns an ask into its approval's answer, and pays for a call that runs.
 func (g *Guard) settle(ctx context.Context, a *Admission, ruling authority.Ruling) (_ authority.Ruling, err error) {
 	if ruling.Decision == authority.Ask && !a.Call.HostPrompts && !g.config.Observe {
+		// Nobody is asked about a call that its limits rule out.
+		if ruling, err = g.state.Afford(ctx, ruling, a.At); err != nil || ruling.Decision != authority.Ask {
+			return ruling, err
+		}
 		if ruling, err = g.consultApproval(ctx, a, ruling); err != nil {
 			return ruling, err
 		}

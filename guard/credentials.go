@@ -13,10 +13,12 @@ import (
 	"github.com/ambit/ambit/did"
 )
 
+var errNoGrant = errors.New("a guard needs either a Contract or a Chain")
+
 // ownGrant compiles the configured contract, or verifies the configured chain.
 func (g *Guard) ownGrant(ctx context.Context, agent *did.Signer) (*authority.Grant, error) {
 	if (g.config.Contract == nil) == (g.config.Chain == nil) {
-		return nil, errors.New("a guard needs either a Contract or a Chain")
+		return nil, errNoGrant
 	}
 	if g.config.Contract != nil {
 		return authority.NewGrant(g.config.Contract, g.config.Gate)
@@ -68,10 +70,19 @@ func (g *Guard) verifier(ctx context.Context) (*authority.Verifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	trust.Issuers[string(operator.DID)] = operator.Key
-	maps.Copy(trust.Issuers, g.config.Issuers)
-	g.trust.verifier, g.trust.loadedAt = authority.NewVerifier(trust, g.config.Gate), g.now()
+	g.trust.verifier, g.trust.loadedAt = newVerifier(trust, g.config, operator, g.agent), g.now()
 	return g.trust.verifier, nil
+}
+
+// newVerifier adds the configured issuers and the home's own identities, which
+// may be zero, to what the store trusts.
+func newVerifier(trust authority.Trust, config Config, operator, agent did.Record) *authority.Verifier {
+	maps.Copy(trust.Issuers, config.Issuers)
+	if operator.DID != "" {
+		trust.Issuers[string(operator.DID)] = operator.Key
+	}
+	trust.Identities[string(operator.DID)], trust.Identities[string(agent.DID)] = operator, agent
+	return authority.NewVerifier(trust, config.Gate)
 }
 
 // ruleOnCredentials makes the call the presenting agent's, if its chain holds.

@@ -100,7 +100,7 @@ func Open(ctx context.Context, dir string, config Config) (*Guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Gate.Protect = slices.Concat(config.Gate.Protect, []string{b.home.Dir})
+	config.Gate.Protect = slices.Concat(config.Gate.Protect, b.home.Protected())
 	g, err := start(ctx, b, config)
 	if err != nil {
 		return nil, errors.Join(err, b.close())

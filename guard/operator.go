@@ -126,6 +126,11 @@ func (o *Operator) Enrol(ctx context.Context, passport authority.Passport) error
 	return o.logged(ctx, "enrol", passport.AgentID, passport.PassportID, o.base.state.Enrol(ctx, passport, o.base.now()))
 }
 
+// Learn remembers the rotations of an identity, and makes nobody trusted.
+func (o *Operator) Learn(ctx context.Context, record did.Record) error {
+	return o.logged(ctx, "learn", string(record.DID), "", o.base.state.Learn(ctx, record, o.base.now()))
+}
+
 // logged records a change that has been made. The change comes first, so that a
 // broken log cannot prevent a stop.
 func (o *Operator) logged(ctx context.Context, change, subject, reason string, failure error) error {
