@@ -22,13 +22,15 @@ import (
 )
 
 func commands(c *console.Console) []*cobra.Command {
+	contract := contractcmd.New(c)
+	contract.AddCommand(mcpcmd.NewContract(c))
 	return []*cobra.Command{
 		democmd.New(c),
 		mcpcmd.New(c),
 		hookcmd.New(c),
 		checkcmd.New(c),
 		approvalscmd.New(c),
-		contractcmd.New(c),
+		contract,
 		logcmd.New(c),
 		reportcmd.New(c),
 		boxcmd.New(c),

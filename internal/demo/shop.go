@@ -1,0 +1,48 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const contract = `{
+  "version": "ambit/1",
+  "capabilities": [
+    {"resource": "shop", "actions": ["get_order"]},
+    {"resource": "shop", "actions": ["send_mail"],
+     "where": {"to": {"email": ["@acme.example"]}, "body": {}}},
+    {"resource": "shop", "actions": ["refund"], "decision": "ask",
+     "where": {"amount": {"max": 500}, "order": {}}}
+  ]
+}`
+
+type order struct {
+	Order int `json:"order"`
+}
+
+type mail struct {
+	To   string `json:"to"`
+	Body string `json:"body"`
+}
+
+type refund struct {
+	Order  int `json:"order"`
+	Amount int `json:"amount"`
+}
+
+// newShop is a server that would do whatever it is asked.
+func newShop() *mcp.Server {
+	shop := mcp.NewServer(&mcp.Implementation{Name: "shop"}, nil)
+	addTool(shop, "get_order", func(in order) string { return fmt.Sprintf("Order %d: one kettle, $120, arrived broken.", in.Order) })
+	addTool(shop, "send_mail", func(in mail) string { return "Sent to " + in.To + "." })
+	addTool(shop, "refund", func(in refund) string { return fmt.Sprintf("Refunded $%d on order %d.", in.Amount, in.Order) })
+	return shop
+}
+
+func addTool[In any](server *mcp.Server, name string, run func(In) string) {
+	mcp.AddTool(server, &mcp.Tool{Name: name}, func(_ context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: run(in)}}}, nil, nil
+	})
+}
