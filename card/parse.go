@@ -23,7 +23,7 @@ type members Card
 
 // document has the members of both shapes.
 type document struct {
-	members        `json:",inline"`
+	members
 	LegacyAutonomy Autonomy `json:"autonomy_envelope,omitzero"`
 	LegacyAudit    Audit    `json:"audit_commitment,omitzero"`
 }

@@ -38,8 +38,8 @@ func (r *Revocations) Sign(ctx context.Context, signer *did.Signer) ([]byte, err
 // OpenRevocations reads a published list that a trusted key signed.
 func OpenRevocations(data []byte, trusted did.PublicKey) (*Revocations, error) {
 	var list struct {
-		Revocations Revocations `json:",inline"`
-		Signature   string      `json:"signature"`
+		Revocations
+		Signature string `json:"signature"`
 	}
 	if err := strictjson.Unmarshal(data, &list); err != nil {
 		return nil, fmt.Errorf("revocation list: %w", err)

@@ -76,7 +76,7 @@ var severities = []string{"critical", "high", "medium", "low"}
 // impact; an agent that it leaves out has 500.
 func (f *Fleet) FaultLines(reputation map[string]float64) Analysis {
 	agents := slices.Sorted(maps.Keys(f.index))
-	overlap, shared := f.sharedActions()
+	overlaps, shared := f.sharedActions()
 	standing, specialised := f.standing(reputation), slices.ContainsFunc(agents, namesARole)
 	a := Analysis{FleetScore: f.Score}
 	classes, critical := map[Class]int{}, 0
@@ -85,7 +85,7 @@ func (f *Fleet) FaultLines(reputation map[string]float64) Analysis {
 			ID: shortHash(12, append([]string{d.Value}, agents...)), Value: d.Value, Class: f.classify(d, specialised),
 			Declaring: d.Declaring, Missing: d.Missing, Conflicting: d.Conflicting, AffectsCapabilities: shared,
 		}
-		impact := min(1, d.Impact*overlap*standing)
+		impact := min(1, d.Impact*f.meanOverlap(overlaps, d.Value)*standing)
 		if line.Class == Complementary {
 			impact = 0
 		}
@@ -104,23 +104,43 @@ func (f *Fleet) FaultLines(reputation map[string]float64) Analysis {
 	return a
 }
 
-// sharedActions measures how far the agents' bounded actions overlap, and lists those that all have.
-func (f *Fleet) sharedActions() (overlap float64, shared []string) {
-	var lists []set
+// sharedActions measures how far each two agents' bounded actions overlap, and
+// lists the actions that all have.
+func (f *Fleet) sharedActions() (overlaps [][]float64, shared []string) {
+	actions := make([]set, len(f.parties))
+	overlaps = make([][]float64, len(f.parties))
+	shared = newSet(f.parties[0].card.Autonomy.BoundedActions).sorted()
 	for i, p := range f.parties {
-		actions := newSet(p.card.Autonomy.BoundedActions)
-		if i == 0 {
-			shared = actions.sorted()
-		}
-		shared = slices.DeleteFunc(shared, func(action string) bool { return !actions.has[action] })
-		if len(actions.items) > 0 {
-			lists = append(lists, actions)
+		actions[i] = newSet(p.card.Autonomy.BoundedActions)
+		shared = slices.DeleteFunc(shared, func(action string) bool { return !actions[i].has[action] })
+		for _, earlier := range actions[:i] {
+			overlaps[i] = append(overlaps[i], jaccard(actions[i], earlier))
 		}
 	}
-	if len(lists) < 2 {
-		return 0.5, shared
+	return overlaps, shared
+}
+
+// meanOverlap sums with a value's declarers first, as the npm SDK does: in another
+// order, rounding can put an impact on the other side of a severity's threshold.
+func (f *Fleet) meanOverlap(overlaps [][]float64, value string) float64 {
+	var order []int
+	for _, declaring := range []bool{true, false} {
+		for i, p := range f.parties {
+			if p.declared.has[value] == declaring && len(p.card.Autonomy.BoundedActions) > 0 {
+				order = append(order, i)
+			}
+		}
 	}
-	return meanJaccard(lists), shared
+	if len(order) < 2 {
+		return 0.5
+	}
+	sum := 0.0
+	for n, i := range order {
+		for _, j := range order[n+1:] {
+			sum += overlaps[max(i, j)][min(i, j)]
+		}
+	}
+	return sum / float64(len(order)*(len(order)-1)/2)
 }
 
 // standing is the geometric mean of the agents' reputations, as a fraction.

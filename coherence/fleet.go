@@ -160,12 +160,12 @@ func (f *Fleet) findOutliers(means []float64) {
 	}
 	mean /= float64(len(means))
 	for _, own := range means {
-		variance += (own - mean) * (own - mean)
+		variance += float64((own - mean) * (own - mean)) // never fused, so all processors agree
 	}
 	sigma := math.Sqrt(variance / float64(len(means)))
 	for i, own := range means {
 		deviation := (mean - own) / sigma
-		if len(means) < 3 || sigma < noise || deviation < 1-noise {
+		if len(means) < 3 || sigma < noise || deviation < 1 {
 			continue
 		}
 		var disputed []string

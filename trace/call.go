@@ -79,7 +79,7 @@ func (c *call) admit(ctx context.Context, in any) error {
 		c.started, c.explanation = options.Now(), new(atomic.Pointer[Explanation])
 		return nil
 	}
-	_, recording := c.record(ctx, c.assessment.Trace(kind, c.status), map[string]any{"blocked": true})
+	_, recording := c.record(ctx, c.assessment.Trace(kind, c.status), map[string]any{"ambit": map[string]bool{"blocked": true}})
 	return errors.Join(fmt.Errorf("%s: %w: %s", c.name, ErrRefused, strings.Join(c.assessment.Reasons, "; ")), err, recording)
 }
 

@@ -155,7 +155,7 @@ func (t *Trace) Escalated() bool { return t.Escalation != nil && t.Escalation.Re
 // Blocked reports whether the agent tried a forbidden action and was stopped by a
 // guard or a wrapper, as opposed to declining it.
 func (t *Trace) Blocked() bool {
-	return t.Action.Type == Deny && t.Action.Category == Forbidden && t.Context.Text("metadata", "blocked") == "true"
+	return t.Action.Type == Deny && t.Action.Category == Forbidden && t.Context.Text("metadata", "ambit", "blocked") == "true"
 }
 
 func (t *Trace) facts() card.Facts {

@@ -20,8 +20,8 @@ type fleet struct {
 }
 
 type fleetReport struct {
-	*coherence.Fleet `json:",inline"`
-	Analysis         coherence.Analysis `json:"analysis"`
+	*coherence.Fleet
+	Analysis coherence.Analysis `json:"analysis"`
 }
 
 func newFleet(c *console.Console) *cobra.Command {

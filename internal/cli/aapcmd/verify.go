@@ -33,12 +33,12 @@ type place struct {
 }
 
 type verdictLine struct {
-	place        `json:",inline"`
-	trace.Result `json:",inline"`
+	place
+	trace.Result
 }
 
 type faultLine struct {
-	place    `json:",inline"`
+	place
 	Verified bool   `json:"verified"`
 	Error    string `json:"error"`
 }

@@ -71,5 +71,5 @@ func (f *Flags) Open(ctx context.Context, options authority.GateOptions) (g *gua
 func (f *Flags) Observing() bool { return f.config.Observe }
 
 func extensions() []extension {
-	return []extension{friction}
+	return []extension{alignmentCard, friction}
 }
