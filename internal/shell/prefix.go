@@ -120,3 +120,29 @@ func mayHaveOption(words []Word, want string) bool {
 	}
 	return true
 }
+
+// Covers reports whether p grants every command that other does.
+func (p Prefix) Covers(other Prefix) bool {
+	if slices.Equal(p, other) {
+		return true
+	}
+	return p.Grants(ParseArgv(other).Commands[0]) && !other.RunsOthers()
+}
+
+// RunsOthers reports whether a command that starts with p may run another one.
+func (p Prefix) RunsOthers() bool {
+	line := ParseArgv(append(slices.Clone(p), "x"))
+	return len(line.Commands) != 1 || line.Hidden != "" || line.Commands[0].Risk != ""
+}
+
+// Meets reports whether a command that p grants might resemble other.
+func (p Prefix) Meets(other Prefix) bool {
+	a, b := p.Program(), other.Program()
+	if a != b {
+		return strings.HasPrefix(a, b+"-") || p.RunsOthers()
+	}
+	plain := func(p Prefix) bool {
+		return len(p) > 1 && !strings.ContainsAny(p[1][:min(1, len(p[1]))], "-+") && !strings.ContainsAny(p[1], "/~")
+	}
+	return !plain(p) || !plain(other) || p[1] == other[1] || p.RunsOthers()
+}
