@@ -202,7 +202,7 @@ func (r Router) Discard(ctx context.Context, id, reason string, now time.Time) e
 		if !exists(path) {
 			return r.noDraft(id)
 		}
-		ledgers.discarded[id] = discard{Reason: redactEmails(secrets.Redact(reason)), At: now.UTC().Format(time.RFC3339)}
+		ledgers.discarded[id] = discard{Reason: RedactEmails(secrets.Redact(reason)), At: now.UTC().Format(time.RFC3339)}
 		if err := writeLedger(r.path(discardedFile), ledgers.discarded); err != nil {
 			return err
 		}

@@ -51,7 +51,7 @@ func Screen(object []byte) ([]byte, error) {
 		}
 		return nil, refusal
 	}
-	screened, _ := secrets.RedactJSONFunc(object, redactEmails)
+	screened, _ := secrets.RedactJSONFunc(object, RedactEmails)
 	return screened, nil
 }
 
@@ -60,13 +60,14 @@ func redact(document []byte) []byte {
 	for round, changed := 0, true; changed && round < 4; round++ {
 		var secret bool
 		document, secret = secrets.RedactJSON(document)
-		document, changed = secrets.RedactJSONFunc(document, redactEmails)
+		document, changed = secrets.RedactJSONFunc(document, RedactEmails)
 		changed = changed || secret
 	}
 	return document
 }
 
-func redactEmails(text string) string {
+// RedactEmails replaces each e-mail address in text with EmailMask.
+func RedactEmails(text string) string {
 	for _, sign := range []string{"@", "%40"} {
 		text = redactAround(text, sign)
 	}

@@ -14,7 +14,7 @@ func ValidateSubject(uri string) error {
 	scheme, rest, _ := strings.Cut(withoutFragment(uri), ":")
 	switch {
 	case !slices.Contains([]string{"pkg", "http", "https", "mcp", "afp"}, scheme):
-		return errors.New("want a URI that starts pkg:, http://, https://, mcp:// or afp:")
+		return errors.New("want a URI with the scheme pkg, http, https, mcp or afp")
 	case strings.Trim(rest, "/ \t\r\n") == "":
 		return errors.New("nothing follows the scheme")
 	case scheme == "pkg":

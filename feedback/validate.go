@@ -92,7 +92,7 @@ func parseObject(data []byte, what string) (strictjson.Value, error) {
 
 // safeName makes a member's name fit to appear in an error.
 func safeName(name string) string {
-	return safetext.Line(safetext.Shorten(redactEmails(secrets.Redact(name)), 80))
+	return safetext.Line(safetext.Shorten(RedactEmails(secrets.Redact(name)), 80))
 }
 
 func checkMembers(object strictjson.Value, prefix string, fields []field) (problems []Problem) {

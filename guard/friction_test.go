@@ -71,14 +71,14 @@ func TestFrictionDraftsOneRedactedReportAcrossRestarts(t *testing.T) {
 	for i, customer := range []string{"Alice", "Roberto", "Carol", "Dmitri", "Erin"} {
 		g := h.open()
 		said := fmt.Sprintf(`{"content":[{"type":"text","text":"no row for %s at postgres://app:swordfish@db/x; tell ops@shop.example"}],"isError":true}`, customer)
-		h.finish(g, `{"customer":"`+customer+`","amount":5}`, guard.Outcome{Output: []byte(said), Err: errors.New("the tool failed")})
+		h.finish(g, `{"customer":"`+customer+`","amount":5,"site":"example"}`, guard.Outcome{Output: []byte(said), Err: errors.New("the tool failed")})
 		require.NoError(t, g.Close())
 		assert.Len(t, h.reports(), min(1, (i+1)/3))
 	}
 	report := h.reports()[0]
 	assert.Equal(t, "afp:app/ambit/shop#refund", report.Subject)
 	assert.Equal(t, "no row for <argument> at postgres://app:[REDACTED]@db/x; tell [REDACTED_EMAIL]", report.Observed)
-	assert.JSONEq(t, `{"amount":"<a number>","customer":"<a string>"}`, string(report.Inputs))
+	assert.JSONEq(t, `{"amount":"<a number>","customer":"<a string>","site":"<a string>"}`, string(report.Inputs))
 	assert.EqualValues(t, 1, h.drafted.Load())
 
 	require.NoError(t, feedback.Router{Dir: h.dir}.Discard(t.Context(), report.ID, "known", h.now))

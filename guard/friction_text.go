@@ -21,8 +21,8 @@ const (
 	mostArguments  = 64
 )
 
-// failureMessage is what the tool said, without secrets and without the
-// arguments that it echoed: they are the user's, and differ from call to call.
+// failureMessage is what the tool said, without secrets, addresses and the
+// arguments that it echoed: those are the user's, and differ from call to call.
 func failureMessage(outcome Outcome, arguments strictjson.Value) string {
 	if outcome.Status() == audit.StatusTimeout {
 		return "The call timed out"
@@ -39,7 +39,7 @@ func failureMessage(outcome Outcome, arguments strictjson.Value) string {
 		})
 		message = cmp.Or(strings.Join(said, "\n"), string(redacted))
 	}
-	message, left := secrets.Redact(message[:min(len(message), scanned)]), mostArguments
+	message, left := feedback.RedactEmails(secrets.Redact(message[:min(len(message), scanned)])), mostArguments
 	eachString(arguments, func(_, value string) {
 		if len(value) >= 4 && left > 0 {
 			message, left = replaceWord(message, value, "<argument>"), left-1
