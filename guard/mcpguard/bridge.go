@@ -75,12 +75,28 @@ func (b *bridge) tell(ctx context.Context, x *exchange) error {
 		return b.checkSession(out, err)
 	}
 	if x.Method == "notifications/initialized" {
-		b.listening.Do(func() {
-			go b.remote.listen(b.life, b.header(), b) //nolint:errcheck // a server need not offer the stream
-		})
+		b.listening.Do(b.listen)
 	}
 	return nil
 }
+
+// listen gives the server's stream a moment to open, so that what the next
+// request makes the server say there is not lost.
+func (b *bridge) listen() {
+	opening, opened := context.WithTimeout(b.life, resumeDelay)
+	go func() {
+		defer opened()
+		_ = b.remote.listen(b.life, b.header(), stream{b, opened}) // a server need not offer one
+	}()
+	<-opening.Done()
+}
+
+type stream struct {
+	*bridge
+	opened func()
+}
+
+func (s stream) begin(http.Header, bool) { s.opened() }
 
 // checkSession ends the bridge when the server has forgotten its session. A
 // stdio client knows only one way to get another: to start the proxy again.

@@ -81,6 +81,9 @@ func (p *Proxy) withTimeout(ctx context.Context, x *exchange) (context.Context, 
 
 // judged handles a request that the contract decides.
 func (s *session) judged(ctx context.Context, x *exchange) ([]byte, error) {
+	if x.Method == ActionSubscribe && x.isStateless() {
+		return nil, mcpwire.Errorf(mcpwire.CodeNoMethod, "this revision has %s in place of %s", methodListen, x.Method)
+	}
 	r, err := s.proxy.judge.read(x.Method, x.Params)
 	if err != nil {
 		return nil, err

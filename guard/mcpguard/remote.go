@@ -180,6 +180,9 @@ func (r *remote) follow(ctx context.Context, x *exchange, reply *http.Response) 
 // relayEvents passes on a stream's messages until the response to x, if x is a
 // request. Any other response is dropped: each must come by its own request.
 func (r *remote) relayEvents(events *mcpwire.Events, x *exchange) (*mcpwire.Message, error) {
+	if reply, isHTTP := x.client.(*httpReply); isHTTP {
+		events.Aside = reply.sendFrame
+	}
 	for {
 		data, err := events.Next()
 		if err != nil {
@@ -212,7 +215,7 @@ func (r *remote) resume(ctx context.Context, events *mcpwire.Events, header http
 // as long as the server offers one.
 func (r *remote) listen(ctx context.Context, header http.Header, to client) error {
 	reply, err := r.do(ctx, http.MethodGet, header, nil)
-	var events mcpwire.Events
+	events := mcpwire.Events{Retry: time.Second}
 	for first := true; err == nil; first = false {
 		if mediaType(reply.Header) != typeEvents {
 			return errors.Join(errors.New("the server offers no stream"), reply.Body.Close())

@@ -36,11 +36,13 @@ func (r *httpReply) begin(header http.Header, isStream bool) {
 	}
 }
 
-func (r *httpReply) send(message []byte) {
+func (r *httpReply) send(message []byte) { r.sendFrame(mcpwire.Event(message)) }
+
+func (r *httpReply) sendFrame(frame []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.ended {
-		r.stream(mcpwire.Event(message))
+		r.stream(frame)
 	}
 }
 

@@ -67,6 +67,8 @@ func (t *sessionTable) handle(ctx context.Context, x *exchange, reply *httpReply
 	switch {
 	case t.shared == nil:
 		return t.follow(ctx, x, reply)
+	case x.isStateless() && x.IsRequest() && x.Meta(mcpwire.MetaVersion).Kind() != strictjson.String:
+		return nil, invalidParams("_meta lacks %s", mcpwire.MetaVersion) // on stdio, nothing else tells the server
 	case x.isStateless():
 		return t.newSession(t.shared).receive(ctx, x)()
 	case id != "":

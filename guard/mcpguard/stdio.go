@@ -115,8 +115,8 @@ func (c *stdioClient) handle(ctx context.Context, x *exchange) {
 		if x.written != nil {
 			close(x.written)
 		}
-		<-c.slots
 		c.track(x, -1)
+		<-c.slots
 		select {
 		case c.progress <- struct{}{}:
 		default:

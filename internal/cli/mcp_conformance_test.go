@@ -37,10 +37,15 @@ func TestMCPConformanceIsTheSameThroughTheProxy(t *testing.T) {
 			passed := slices.DeleteFunc(slices.Clone(direct), func(check string) bool { return !strings.HasSuffix(check, "SUCCESS") })
 			require.Greater(t, len(passed), 30)
 			t.Logf("%d of %d checks pass without the proxy", len(passed), len(direct))
-			for name, upstream := range map[string][]string{"http": {"--url", start()}, "stdio": {"--", server}} {
+			through := func(upstream ...string) []string {
 				proxy := newMCPHome(t, mcpAllowAll).proxy(append([]string{"--listen", "127.0.0.1:0"}, upstream...)...)
-				assert.Equal(t, direct, mcpConformance(t, suite, revision, mcpListening(t, proxy)), "with the server on "+name)
+				return mcpConformance(t, suite, revision, mcpListening(t, proxy))
 			}
+			assert.Equal(t, direct, through("--url", start()))
+
+			// For a server on stdio the proxy answers in plain JSON, and the suite then skips its checks of streams.
+			ofStreams := func(check string) bool { return strings.Contains(check, " server-sse-") }
+			assert.Equal(t, slices.DeleteFunc(direct, ofStreams), through("--", server))
 		})
 	}
 }

@@ -14,7 +14,9 @@ import (
 type Events struct {
 	LastID string        // where to resume the stream, if the server allows that
 	Retry  time.Duration // how long the server asks to wait before resuming
-	lines  Lines
+	// Aside, if not nil, gets each keep-alive and retry hint, framed to be passed on.
+	Aside func(frame []byte)
+	lines Lines
 }
 
 // Read starts on a new stream, or on the continuation of the last one.
@@ -46,6 +48,8 @@ func (e *Events) Next() ([]byte, error) {
 				return nil, ErrTooLarge
 			}
 			data = append(append(data, value...), '\n')
+		case "":
+			e.aside(":\n\n")
 		case "event":
 			isMessage = len(value) == 0 || string(value) == "message"
 		case "id":
@@ -53,8 +57,15 @@ func (e *Events) Next() ([]byte, error) {
 		case "retry":
 			if milliseconds, err := strconv.ParseUint(string(value), 10, 31); err == nil {
 				e.Retry = time.Duration(milliseconds) * time.Millisecond
+				e.aside("retry: " + string(value) + "\n\n")
 			}
 		}
+	}
+}
+
+func (e *Events) aside(frame string) {
+	if e.Aside != nil {
+		e.Aside([]byte(frame))
 	}
 }
 

@@ -101,13 +101,15 @@ func TestLinesSkipWhatIsTooLargeAndGoOn(t *testing.T) {
 }
 
 func TestEvents(t *testing.T) {
-	var events Events
-	events.Read(strings.NewReader(": hello\n\nid: 1\nretry: 20\ndata:\n\nevent: other\ndata: no\n\ndata: {\r\ndata:}\r\nid: 2\r\n\r\nid: 3\ndata: cut"))
+	var asides []byte
+	events := Events{Aside: func(frame []byte) { asides = append(asides, frame...) }}
+	events.Read(strings.NewReader(": hello\rdata: hidden\n\nid: 1\nretry: 20\ndata:\n\nevent: other\ndata: no\n\ndata: {\r\ndata:}\r\nid: 2\r\n\r\nid: 3\ndata: cut"))
 	data, err := events.Next()
 	require.NoError(t, err)
 	assert.Equal(t, "{\n}", string(data))
 	_, err = events.Next()
 	require.ErrorIs(t, err, io.EOF)
+	assert.Equal(t, ":\n\nretry: 20\n\n", string(asides))
 	assert.Equal(t, "2", events.LastID)
 	assert.EqualValues(t, 20, events.Retry.Milliseconds())
 }

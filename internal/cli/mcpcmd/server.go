@@ -37,7 +37,9 @@ func (f *serverFlags) server(c *console.Console, args []string) (mcpguard.Server
 		return mcpguard.Server{}, console.Usagef("name one server: its command line after --, or --url")
 	case f.url != "":
 		header, err := f.header()
-		return mcpguard.Server{URL: f.url, Header: header}, err
+		transport := http.DefaultTransport.(*http.Transport).Clone() // which obeys HTTPS_PROXY
+		transport.MaxIdleConnsPerHost = transport.MaxIdleConns
+		return mcpguard.Server{URL: f.url, Header: header, Transport: transport}, err
 	case len(f.headers) > 0:
 		return mcpguard.Server{}, console.Usagef("--header needs --url")
 	}
