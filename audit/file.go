@@ -162,7 +162,7 @@ func (f *logFile) readOn(ctx context.Context, size int64) error {
 	if err != nil {
 		return err
 	}
-	f.at, f.keys, f.unflushed = c.position.clone(), c.keys, true
+	f.at, f.keys, f.unflushed = c.clone(), c.keys, true
 	if len(tear) == 0 {
 		return nil
 	}

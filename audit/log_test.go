@@ -34,7 +34,8 @@ func TestAnEntryKeepsItsEventInCanonicalForm(t *testing.T) {
 		lines, _ := sealed(t, signer, audit.Head{}, event, event)
 		for _, e := range entriesOf(t, slices.Concat(lines...)) {
 			event.Payload = []byte(`{"id":9007199254740993,"z":1.50}`)
-			assert.Equal(t, event, audit.Event{Type: e.Type, Session: e.Session, Summary: e.Summary, At: e.At, Payload: e.Payload})
+			read := audit.Event{Type: e.Type, Session: e.Session, Summary: e.Summary, At: e.At, Payload: e.Payload}
+			assert.Equal(t, event, read)
 			require.NoError(t, schema.Validate(e.Line))
 			unsigned := string(e.Line[:len(e.Line)-102]) + "}"
 			canonical, err := strictjson.Exact([]byte(unsigned))

@@ -19,6 +19,9 @@ import (
 
 const sliceFormat = "ambit-slice/1"
 
+// mostBridges keeps a slice's header well below the limit on a line.
+const mostBridges = 10_000
+
 // SniffLength is how much of a file's start IsSlice needs.
 const SniffLength = 32
 
@@ -50,8 +53,8 @@ type sliceHeader struct {
 }
 
 // Export writes the entries from the first to the last that lie in a period, whose
-// ends are included and may be zero. Verify accepts the result with any checkpoint
-// that this log has handed out so far, or that is given here.
+// ends are included and may be zero. Verify accepts the result with any of the
+// last 10,000 checkpoints that this log has handed out, and with any given here.
 func (p *Prover) Export(ctx context.Context, w io.Writer, since, until time.Time, checkpoints ...[]byte) (Slice, error) {
 	bounds, text, err := p.locate(ctx, Slice{Since: since.UTC(), Until: until.UTC(), Of: p.checkpoint.Size})
 	if err != nil {
@@ -116,7 +119,8 @@ func (p *Prover) bridges(end int64, given [][]byte) ([]bridge, error) {
 	if err != nil {
 		return nil, err
 	}
-	sizes = slices.DeleteFunc(append(sizes, end), func(size int64) bool { return size > p.checkpoint.Size })
+	sizes = slices.DeleteFunc(sizes, func(size int64) bool { return size > p.checkpoint.Size })
+	sizes = append(sizes[max(len(sizes)-mostBridges, 0):], end)
 	for _, signed := range given {
 		checkpoint, err := OpenCheckpoint(signed, p.signer.DID())
 		if err != nil {

@@ -27,7 +27,8 @@ func (f *frontier) grow(size int64, entry Hash, keep func(tlog.Hash)) {
 		}
 		edge, node = edge[:len(edge)-1], tlog.NodeHash(edge[len(edge)-1], node)
 	}
-	*f = append(edge, node)
+	edge = append(edge, node)
+	*f = edge
 }
 
 func (f frontier) root() tlog.Hash {

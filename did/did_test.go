@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -64,7 +65,7 @@ func TestSignAndVerify(t *testing.T) {
 
 func TestASmallOrderKeyVerifiesNothing(t *testing.T) {
 	identity := did.PublicKey{1}
-	forged := append(identity[:], make([]byte, 32)...)
+	forged := slices.Concat(identity[:], make([]byte, 32))
 	require.ErrorIs(t, identity.Verify([]byte("anything"), forged), did.ErrSignature)
 }
 

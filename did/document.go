@@ -1,6 +1,9 @@
 package did
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Document is a W3C DID document.
 type Document struct {
@@ -28,12 +31,12 @@ func (r Record) Document() Document {
 	revoked := map[PublicKey]time.Time{}
 	keys := r.Keys()
 	methods := []VerificationMethod{r.method(r.Key)}
-	for i := len(r.Rotations) - 1; i >= 0; i-- {
-		for _, key := range r.Rotations[i].Revokes {
-			revoked[key] = r.Rotations[i].At
+	for i, rotation := range slices.Backward(r.Rotations) {
+		for _, key := range rotation.Revokes {
+			revoked[key] = rotation.At
 		}
 		outgoing := r.method(keys[i])
-		outgoing.Expires, outgoing.Revoked = r.Rotations[i].At.Add(Grace), revoked[keys[i]]
+		outgoing.Expires, outgoing.Revoked = rotation.At.Add(Grace), revoked[keys[i]]
 		methods = append(methods, outgoing)
 	}
 	return Document{

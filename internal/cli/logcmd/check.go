@@ -58,7 +58,7 @@ func (k *check) run(path string) (err error) {
 			return err
 		}
 	}
-	if k.held, err = readAll(k.Console, k.trust.checkpoints); err != nil {
+	if k.held, err = readCheckpoints(k.Console, k.trust.checkpoints...); err != nil {
 		return err
 	}
 	file, err := k.Open(path)

@@ -64,7 +64,7 @@ func (e *export) run(ctx context.Context) error {
 }
 
 func (e *export) slice(ctx context.Context, prover *audit.Prover) error {
-	checkpoints, err := readAll(e.Console, e.checkpoints)
+	checkpoints, err := readCheckpoints(e.Console, e.checkpoints...)
 	if err != nil {
 		return err
 	}

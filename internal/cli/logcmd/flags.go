@@ -11,6 +11,7 @@ import (
 	"github.com/ambit/ambit/did"
 	"github.com/ambit/ambit/internal/cli/console"
 	"github.com/ambit/ambit/internal/home"
+	"github.com/ambit/ambit/internal/strictjson"
 )
 
 // timeFlag is one end of a period.
@@ -84,11 +85,15 @@ func (f *trustFlags) identity(c *console.Console) (did.Record, *home.Home, error
 	return record, nil, nil
 }
 
-func readAll(c *console.Console, paths []string) (files [][]byte, err error) {
+// readCheckpoints reads what "log checkpoint" prints, with or without --json.
+func readCheckpoints(c *console.Console, paths ...string) (files [][]byte, err error) {
 	files = make([][]byte, len(paths))
 	for i, path := range paths {
 		if files[i], err = c.Read(path); err != nil {
 			return nil, err
+		}
+		if printed, err := strictjson.Parse(files[i]); err == nil {
+			files[i] = []byte(printed.Get("note").Text())
 		}
 	}
 	return files, nil

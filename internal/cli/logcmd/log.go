@@ -29,6 +29,9 @@ func New(c *console.Console) *cobra.Command {
 }
 
 func errNoLog(h *home.Home) error {
+	if checkpoints, _ := audit.LastCheckpoints(h.Log()); len(checkpoints) > 0 {
+		return fmt.Errorf("%s is missing, though the home has a checkpoint of it; it was removed or moved", h.Log())
+	}
 	return fmt.Errorf("there is no log at %s; a guard writes it, as in \"ambit mcp\" or \"ambit hook\"", h.Log())
 }
 

@@ -93,10 +93,10 @@ func proveEntry(prover *audit.Prover, name string) (audit.Proof, error) {
 }
 
 func proveGrowth(c *console.Console, prover *audit.Prover, path string) (audit.Proof, error) {
-	earlier, err := c.Read(path)
+	earlier, err := readCheckpoints(c, path)
 	if err != nil {
 		return audit.Proof{}, err
 	}
-	proof, err := prover.Consistency(earlier)
+	proof, err := prover.Consistency(earlier[0])
 	return proof, console.InFile(path, err)
 }

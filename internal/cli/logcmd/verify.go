@@ -89,7 +89,7 @@ func (v *verify) verifyHome(ctx context.Context) (report audit.Report, err error
 	if err != nil {
 		return report, err
 	}
-	checkpoints, err := readAll(v.Console, v.trust.checkpoints)
+	checkpoints, err := readCheckpoints(v.Console, v.trust.checkpoints...)
 	if err != nil {
 		return report, err
 	}
@@ -103,7 +103,7 @@ func (v *verify) verifyFile(ctx context.Context, path string, file *bufio.Reader
 		return report, err
 	}
 	start, _ := file.Peek(audit.SniffLength)
-	checkpoints, err := readAll(v.Console, v.trust.checkpoints)
+	checkpoints, err := readCheckpoints(v.Console, v.trust.checkpoints...)
 	if own != nil && len(v.trust.checkpoints) == 0 && !audit.IsSlice(start) {
 		checkpoints, err = audit.LastCheckpoints(own.Log())
 	}
