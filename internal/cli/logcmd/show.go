@@ -171,7 +171,11 @@ func gist(entry audit.Entry) (label, text string, reasons []string) {
 	case entry.Type == audit.EventApprovalDecided && strictjson.Unmarshal(entry.Payload, &approval) == nil:
 		return approval.Decision, approval.ApprovalID + " by " + approval.By, nil
 	case entry.Type == audit.EventContractLoaded:
-		return "contract", entry.Summary, nil
+		return "contract", strings.TrimPrefix(entry.Summary, "contract "), nil
+	case entry.Type == audit.EventKeyRotated:
+		return "rotated", entry.Summary, nil
+	case entry.Type == audit.EventLogRecovered:
+		return "recovered", entry.Summary, nil
 	}
 	return entry.Type, cmp.Or(entry.Summary, string(entry.Payload)), nil
 }
@@ -180,7 +184,7 @@ func colourOf(label string) console.Colour {
 	switch label {
 	case "allow", "approved", audit.StatusOK:
 		return console.Green
-	case "ask", "simulate", audit.EventLogRecovered:
+	case "ask", "simulate", "recovered":
 		return console.Yellow
 	case "deny", "rejected", audit.StatusError, audit.StatusTimeout, audit.StatusCancelled:
 		return console.Red
