@@ -2,12 +2,119 @@
 package checkcmd
 
 import (
+	"cmp"
+	"path/filepath"
+	"time"
+
 	"github.com/spf13/cobra"
 
+	"github.com/ambit/ambit/authority"
 	"github.com/ambit/ambit/internal/cli/console"
+	"github.com/ambit/ambit/internal/safetext"
 )
 
+type flags struct {
+	contract, at, dir string
+	remote, json      bool
+}
+
 // New returns the command.
-func New(*console.Console) *cobra.Command {
-	return &cobra.Command{Use: "check"}
+func New(c *console.Console) *cobra.Command {
+	var f flags
+	check := &cobra.Command{
+		Use:   "check --contract FILE REQUEST",
+		Short: "Decide one call, and change nothing",
+		Long: `Decide one call against a contract. Nothing runs, and nothing is logged or spent.
+
+REQUEST is a file, or - for standard input, that holds {"resource", "action", "input", "agentId"?}.
+The exit status is 0 for allow, 1 for deny, 3 for ask and 4 for simulate.`,
+		Example: `  echo '{"resource": "fs", "action": "read_text_file", "input": {"path": "/srv/books/a.txt"}}' |
+    ambit check --contract contract.json -
+  ambit check --contract contract.json --at 2026-09-15T12:00:00Z --json request.json`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error { return f.run(c, args[0]) },
+	}
+	check.Flags().StringVar(&f.contract, "contract", "", "the contract `file`")
+	check.Flags().StringVar(&f.at, "at", "", "decide at this RFC 3339 `time` (default now)")
+	check.Flags().StringVar(&f.dir, "dir", "", "the tool's working `folder`, where relative paths start (default unknown)")
+	check.Flags().BoolVar(&f.remote, "remote-disk", false, "the tool's files are on another machine, so follow no links")
+	check.Flags().BoolVar(&f.json, "json", false, "print JSON")
+	return check
+}
+
+func (f *flags) run(c *console.Console, requestFile string) error {
+	if f.contract == "" {
+		return console.Usagef("give the contract with --contract FILE")
+	}
+	now, err := console.TimeFlag("at", f.at)
+	if err != nil {
+		return err
+	}
+	verdict, err := f.decide(c, requestFile, now)
+	if err != nil {
+		return err
+	}
+	if err := f.print(c, verdict); err != nil || verdict.Decision == authority.Allow {
+		return err
+	}
+	return console.Exit([...]int{authority.Deny: console.StatusFailure, authority.Ask: 3, authority.Simulate: 4}[verdict.Decision])
+}
+
+func (f *flags) decide(c *console.Console, requestFile string, now time.Time) (denied authority.Verdict, err error) {
+	h, err := c.Home()
+	if err != nil {
+		return denied, err
+	}
+	contract, err := c.Contract(f.contract)
+	if err != nil {
+		return denied, err
+	}
+	gate, err := authority.NewGate(contract, authority.GateOptions{RemoteDisk: f.remote, Protect: h.Protected()})
+	if err != nil {
+		return denied, err
+	}
+	request, err := f.request(c, requestFile)
+	if err != nil {
+		return denied, err
+	}
+	request.AgentID = cmp.Or(request.AgentID, contract.SubjectAgentID)
+	return gate.Check(request, now), nil
+}
+
+func (f *flags) request(c *console.Console, path string) (request authority.Request, err error) {
+	data, err := c.Read(path)
+	if err != nil {
+		return request, err
+	}
+	if request, err = authority.ParseRequest(data); err != nil {
+		return request, console.InFile(path, err)
+	}
+	if f.dir != "" {
+		request.Dir, err = filepath.Abs(f.dir)
+	}
+	return request, err
+}
+
+type report struct {
+	Decision   authority.Decision    `json:"decision"`
+	Reasons    []string              `json:"reasons"`
+	Argument   string                `json:"argument,omitzero"`
+	Capability *authority.Capability `json:"matchedCapability,omitzero"`
+	Line       int                   `json:"line,omitzero"`
+}
+
+func (f *flags) print(c *console.Console, v authority.Verdict) error {
+	if f.json {
+		r := report{Decision: v.Decision, Reasons: v.Reasons(), Argument: v.Argument}
+		if v.Rule != nil {
+			r.Capability, r.Line = &v.Rule.Capability, v.Rule.Line
+		}
+		return c.JSON(r)
+	}
+	colour := [...]console.Colour{authority.Deny: console.Red, authority.Simulate: console.Cyan, authority.Ask: console.Yellow, authority.Allow: console.Green}
+	c.Printf("%s\n", c.Paint(colour[v.Decision], v.Decision.String()))
+	for _, reason := range v.Reasons() {
+		c.Printf("  %s\n", safetext.Line(reason))
+	}
+	return nil
 }

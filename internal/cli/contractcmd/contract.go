@@ -8,6 +8,16 @@ import (
 )
 
 // New returns the command.
-func New(*console.Console) *cobra.Command {
-	return &cobra.Command{Use: "contract"}
+func New(c *console.Console) *cobra.Command {
+	contract := &cobra.Command{
+		Use:   "contract",
+		Short: "Write, check and hand on contracts",
+		Example: `  ambit contract validate contract.json
+  ambit contract score contract.json`,
+	}
+	contract.AddCommand(
+		newValidate(c),
+		newScore(c),
+	)
+	return contract
 }
