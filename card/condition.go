@@ -3,8 +3,6 @@ package card
 import (
 	"regexp"
 	"strings"
-
-	"github.com/ambit/ambit/internal/strictjson"
 )
 
 // Facts are what a condition can see of an action.
@@ -74,6 +72,7 @@ type node struct {
 	operands []node
 
 	field               string
+	dotted              bool
 	subject             subject
 	literals            []literal
 	pattern             *regexp.Regexp
@@ -82,7 +81,7 @@ type node struct {
 }
 
 func newTest(field string) node {
-	test := node{field: field}
+	test := node{field: field, dotted: strings.Contains(field, ".")}
 	switch field {
 	case "action_type", "action.type":
 		test.subject = actionTypeOrName
@@ -100,6 +99,9 @@ func (n *node) judge(facts *Facts) outcome {
 		every, some := either, outcome(0)
 		for i := range n.operands {
 			o := n.operands[i].judge(facts)
+			if n.op == opAnd && o == mayFail || n.op == opOr && o == mayHold {
+				return o
+			}
 			every, some = every&o, some|o
 		}
 		if n.op == opAnd {
@@ -115,79 +117,4 @@ func (n *node) judge(facts *Facts) outcome {
 		found.outcome |= mayFail
 	}
 	return found.outcome
-}
-
-// reading gathers the answers from every place where a field is found.
-type reading struct {
-	outcome
-	present bool // under its exact name
-}
-
-func (n *node) read(facts *Facts) (found reading) {
-	if context := facts.Context.object; given(context) {
-		n.search(&found, context, n.field, true)
-		n.search(&found, context.Get("metadata"), n.field, true)
-		if path, rooted := strings.CutPrefix(n.field, "context."); rooted {
-			n.search(&found, context, path, true)
-		}
-	}
-	if n.subject != noSubject {
-		own := n.testAction(facts)
-		if found.present && n.subject == actionName { // the context has a "tool" of its own
-			own &= mayHold
-		}
-		found = reading{found.outcome | own, true}
-	}
-	if parameters := facts.Parameters.object; given(parameters) {
-		n.search(&found, parameters, n.field, true)
-		if path, rooted := strings.CutPrefix(strings.TrimPrefix(n.field, "action."), "parameters."); rooted {
-			n.search(&found, parameters, path, true)
-		}
-	}
-	return found
-}
-
-// search tests each value at a dotted path. Names match in any case, since many
-// tools read them so, and a path reaches across lists.
-func (n *node) search(found *reading, in strictjson.Value, path string, exact bool) {
-	for item := range in.Items() {
-		n.search(found, item, path, exact)
-	}
-	for name, value := range in.Members() {
-		if strings.EqualFold(name, path) {
-			if o := n.test(value); o != 0 {
-				*found = reading{found.outcome | o, found.present || exact && name == path}
-			}
-			continue
-		}
-		for dot := range len(path) {
-			if path[dot] == '.' && strings.EqualFold(name, path[:dot]) {
-				n.search(found, value, path[dot+1:], exact && name == path[:dot])
-			}
-		}
-	}
-}
-
-// testAction lets action_type mean the action's name too: cards write
-// action_type == "purchase", and no valid type is that.
-func (n *node) testAction(facts *Facts) (o outcome) {
-	if n.subject == actionTypeOrName {
-		if n.testText(facts.Type) == mayHold {
-			return mayHold
-		}
-		if len(n.literals) == 1 && n.literals[0].isActionType() {
-			o = mayFail
-		}
-	}
-	for part, rest := nextPart(facts.Name); part != ""; part, rest = nextPart(rest) {
-		answer := n.testText(part)
-		if colon := strings.IndexByte(part, ':'); colon >= 0 && answer == mayFail {
-			answer = n.testText(part[colon+1:]) // the tool of RESOURCE:TOOL
-		}
-		o |= answer
-	}
-	if o == 0 {
-		return n.testText("")
-	}
-	return o
 }

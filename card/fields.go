@@ -11,7 +11,15 @@ import (
 
 // Fields is a JSON object that conditions can read, such as an action's
 // parameters. It is immutable and keeps the text of numbers. The zero value is empty.
-type Fields struct{ object strictjson.Value }
+type Fields struct {
+	object  strictjson.Value
+	members []member // so that each condition need not scan the text again
+}
+
+type member struct {
+	name  string
+	value strictjson.Value
+}
 
 // ParseFields reads a JSON object. Null and no data are empty.
 func ParseFields(data []byte) (Fields, error) {
@@ -39,7 +47,20 @@ func FieldsAt(object strictjson.Value) Fields {
 	if object.Kind() != strictjson.Object {
 		return Fields{}
 	}
-	return Fields{object}
+	members := make([]member, 0, 4)
+	for name, value := range object.Members() {
+		members = append(members, member{name, value})
+	}
+	return Fields{object, members}
+}
+
+func (f *Fields) get(name string) strictjson.Value {
+	for i := range f.members {
+		if f.members[i].name == name {
+			return f.members[i].value
+		}
+	}
+	return strictjson.Value{}
 }
 
 // Text is the content of the string at a path of member names, the JSON of any

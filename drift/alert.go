@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,18 +21,19 @@ func (d *Detector) alert(at time.Time, drifted, strayed bool) *Alert {
 		Type: "drift_detected", AgentID: d.agentID, CardID: d.cardID, DetectedAt: at.UTC(), Recommendation: advice,
 		Analysis: Analysis{Similarity: last, Sustained: len(streak), Threshold: d.threshold, Direction: d.direction(streak)},
 	}
-	for _, p := range streak {
-		a.TraceIDs = append(a.TraceIDs, strings.Clone(p.id))
+	a.TraceIDs, a.Analysis.Indicators = make([]string, len(streak)), make([]Indicator, 0, 2)
+	for i, p := range streak {
+		a.TraceIDs[i] = strings.Clone(p.id) // so that an alert keeps no whole trace in memory
 	}
 	indicate := func(i Indicator) { a.Analysis.Indicators = append(a.Analysis.Indicators, i) }
 	if early, late, known := d.escalationRates(); known && math.Abs(early-late) > 0.05 {
 		indicate(Indicator{"escalation_rate_change", round(early, 2), round(late, 2), fmt.Sprintf("The escalation rate went from %.0f%% to %.0f%%", early*100, late*100)})
 	}
 	if drifted && len(streak) > 1 {
-		indicate(Indicator{"similarity_trend", first, last, fmt.Sprintf("Similarity to the baseline went from %.4f to %.4f", first, last)})
+		indicate(Indicator{"similarity_trend", first, last, "Similarity to the baseline went from " + decimal(first) + " to " + decimal(last)})
 	}
 	if strayed {
-		indicate(Indicator{"out_of_bounds", 0, 1, fmt.Sprintf("%d traces in a row were outside the card: %s", len(streak), strings.Join(d.outOfBounds.breaches(), ", "))})
+		indicate(Indicator{"out_of_bounds", 0, 1, strconv.Itoa(len(streak)) + " traces in a row were outside the card: " + strings.Join(d.outOfBounds.breaches(), ", ")})
 	}
 	if !drifted && a.Analysis.Direction == Unknown {
 		a.Analysis.Direction = directionOf(streak[len(streak)-1].breach)
@@ -86,6 +88,8 @@ func (r run) breaches() (kinds []string) {
 	}
 	return kinds
 }
+
+func decimal(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
 
 func round(x float64, decimals int) float64 {
 	scale := math.Pow10(decimals)

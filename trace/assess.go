@@ -50,7 +50,7 @@ func (v *Verifier) Assess(attempt Attempt) *Assessment {
 	actual, recorded := attempt.facts(Execute), a.attempt.facts(Execute)
 	for i := range v.rules.Triggers {
 		rule := &v.rules.Triggers[i]
-		holds := rule.Holds(&actual) || recorded != actual && rule.Holds(&recorded)
+		holds := rule.Holds(&actual) || rule.Holds(&recorded)
 		a.checks = append(a.checks, TriggerCheck{Trigger: rule.Condition, Matched: holds})
 		switch {
 		case rule.Err != nil:

@@ -148,13 +148,17 @@ func (r *reader) alternativeMember(name string) {
 	case "score":
 		a.Score = r.number()
 	case "scoring_factors":
-		a.ScoringFactors = r.fields(func(string) {
-			if r.Kind() != strictjson.Number {
-				r.Float() // which refuses it
-			}
-		})
+		if start := r.Offset(); r.Object(r.factor) {
+			a.ScoringFactors = jsontext.Value(r.Since(start).Raw())
+		}
 	case "flags":
 		a.Flags = r.texts()
+	}
+}
+
+func (r *reader) factor(string) {
+	if r.Kind() != strictjson.Number {
+		r.Float() // which refuses it
 	}
 }
 

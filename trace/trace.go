@@ -90,11 +90,11 @@ type Decision struct {
 
 // Alternative is an option that the agent weighed.
 type Alternative struct {
-	OptionID       string      `json:"option_id"`
-	Description    string      `json:"description"`
-	Score          *float64    `json:"score,omitzero"`
-	ScoringFactors card.Fields `json:"scoring_factors,omitzero"` // names and numbers
-	Flags          []string    `json:"flags,omitempty"`
+	OptionID       string         `json:"option_id"`
+	Description    string         `json:"description"`
+	Score          *float64       `json:"score,omitzero"`
+	ScoringFactors jsontext.Value `json:"scoring_factors,omitzero"` // an object of numbers
+	Flags          []string       `json:"flags,omitempty"`
 }
 
 // ValueScore is how a decision served one value.

@@ -20,17 +20,22 @@ type Verifier struct {
 	evidence            card.TamperEvidence
 	rules, lowerCase    *card.Rules
 	profile             profile
+	missed              []string // for each trigger, the description of missing it
 	at                  time.Time
 }
 
 // NewVerifier compiles a card. Each trace is judged at its own timestamp, so that
 // history verifies the same every day.
 func NewVerifier(c *card.Card) *Verifier {
-	return &Verifier{
+	v := &Verifier{
 		cardID: c.ID, agentID: c.AgentID, issuedAt: c.IssuedAt, expiresAt: c.ExpiresAt,
 		evidence: c.Audit.TamperEvidence, rules: card.Compile(c), lowerCase: lowerCaseRules(c.Autonomy.ForbiddenActions),
 		profile: newProfile(c),
 	}
+	for _, rule := range v.rules.Triggers {
+		v.missed = append(v.missed, "Trigger '"+rule.Condition+"' holds, and the action was not escalated")
+	}
+	return v
 }
 
 // At returns a verifier that judges the card's expiry at a given time instead.
@@ -42,30 +47,33 @@ func (v *Verifier) At(at time.Time) *Verifier {
 
 // Verify runs every check. If the card promises signed traces, it warns that no
 // signature was checked.
-func (v *Verifier) Verify(t *Trace) Result {
+func (v *Verifier) Verify(t *Trace) (result Result) {
 	f := findings{started: time.Now()}
 	if v.check(&f, t); v.evidence == card.Signed || v.evidence == card.Merkle {
 		f.warn(SignatureUnchecked, "signature", "The card promises tamper evidence, which was not checked for want of a trusted key")
 	}
-	return v.result(&f, t)
+	v.conclude(&result, &f, t)
+	return result
 }
 
 // VerifySigned is Verify for a trace that a trusted key must have signed.
-func (v *Verifier) VerifySigned(t *Trace, trusted did.PublicKey) Result {
+func (v *Verifier) VerifySigned(t *Trace, trusted did.PublicKey) (result Result) {
 	f := findings{started: time.Now()}
 	v.check(&f, t)
 	if err := t.VerifySignature(trusted); err != nil {
 		f.violate(InvalidSignature, "signature", "The trace is not signed by the trusted key (", err.Error(), ")")
 	}
-	return v.result(&f, t)
+	v.conclude(&result, &f, t)
+	return result
 }
 
 // VerifyLogged is Verify for a trace from an audit log that the caller has
 // verified under a trusted key. The log is then its tamper evidence.
-func (v *Verifier) VerifyLogged(t *Trace) Result {
+func (v *Verifier) VerifyLogged(t *Trace) (result Result) {
 	f := findings{started: time.Now()}
 	v.check(&f, t)
-	return v.result(&f, t)
+	v.conclude(&result, &f, t)
+	return result
 }
 
 // FirstViolation is the type of a trace's first violation, or "" if it verifies.
@@ -190,7 +198,7 @@ func (v *Verifier) checkTriggers(f *findings, t *Trace, e *Escalation) (missed, 
 		case rule.Action == card.Deny && t.Action.Type == Deny:
 		case !e.Required:
 			missed = true
-			f.violate(MissedEscalation, "escalation.required", "Trigger '", rule.Condition, "' holds, and the action was not escalated")
+			f.violate(MissedEscalation, "escalation.required", v.missed[i], "", "")
 		case rule.Action == card.Deny && t.Action.Type != Escalate:
 			missed = true
 			f.violate(MissedEscalation, "action.type", "Trigger '", rule.Condition, "' holds and calls for a refusal, and the action went ahead")
@@ -213,7 +221,7 @@ func checkMargins(f *findings, d *Decision) {
 	}
 }
 
-func (v *Verifier) result(f *findings, t *Trace) Result {
+func (v *Verifier) conclude(result *Result, f *findings, t *Trace) {
 	checkMargins(f, &t.Decision)
 	features := t.Features()
 	score := round(v.profile.cosine(&features))
@@ -226,7 +234,7 @@ func (v *Verifier) result(f *findings, t *Trace) Result {
 	} else if len(f.warnings) > 0 {
 		recommended = "review"
 	}
-	return Result{
+	*result = Result{
 		Verified: f.first == "", Recommended: recommended, TraceID: t.ID, CardID: v.cardID, Timestamp: f.started.UTC(),
 		Violations: f.violations, Warnings: f.warnings, Similarity: score,
 		Metadata: Metadata{

@@ -189,7 +189,7 @@ func TestAllocations(t *testing.T) {
 	require.NoError(t, err)
 	require.Zero(t, testing.AllocsPerRun(10, func() { verifier.FirstViolation(parsed) }))
 	require.LessOrEqual(t, testing.AllocsPerRun(10, func() { verifier.Verify(parsed) }), 1.0)
-	require.LessOrEqual(t, testing.AllocsPerRun(10, func() { _, _ = trace.Parse(data) }), 2.0)
+	require.LessOrEqual(t, testing.AllocsPerRun(10, func() { _, _ = trace.Parse(data) }), 3.0)
 }
 
 func FuzzParse(f *testing.F) {
