@@ -7,6 +7,7 @@ import (
 	"github.com/ambit/ambit/internal/cli/afpcmd"
 	"github.com/ambit/ambit/internal/cli/approvalscmd"
 	"github.com/ambit/ambit/internal/cli/attestcmd"
+	"github.com/ambit/ambit/internal/cli/authoritycmd"
 	"github.com/ambit/ambit/internal/cli/boxcmd"
 	"github.com/ambit/ambit/internal/cli/checkcmd"
 	"github.com/ambit/ambit/internal/cli/console"
@@ -24,18 +25,23 @@ import (
 func commands(c *console.Console) []*cobra.Command {
 	contract := contractcmd.New(c)
 	contract.AddCommand(mcpcmd.NewContract(c))
+	contract.AddCommand(authoritycmd.ContractCommands(c)...)
+	id := idcmd.New(c)
+	id.AddCommand(authoritycmd.NewPassport(c))
 	return []*cobra.Command{
 		democmd.New(c),
 		mcpcmd.New(c),
 		hookcmd.New(c),
 		checkcmd.New(c),
 		approvalscmd.New(c),
+		authoritycmd.NewStop(c),
+		authoritycmd.NewResume(c),
 		contract,
 		logcmd.New(c),
 		reportcmd.New(c),
 		boxcmd.New(c),
 		servecmd.New(c),
-		idcmd.New(c),
+		id,
 		attestcmd.New(c),
 		aapcmd.New(c),
 		afpcmd.New(c),
