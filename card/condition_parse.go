@@ -70,14 +70,15 @@ func tokenLength(text string) int {
 		return 0
 	case text[0] == '"' || text[0] == '\'':
 		for i := 1; i < len(text); i++ {
-			if text[i] == text[0] {
+			switch text[i] {
+			case text[0]:
 				return i + 1
-			} else if text[i] == '\\' {
+			case '\\':
 				i++
 			}
 		}
 		return -1
-	case len(text) > 1 && text[1] == '=' && strings.Contains("<>=!", text[:1]):
+	case len(text) > 1 && text[1] == '=' && strings.ContainsAny(text[:1], "<>=!"):
 		return 2
 	}
 	inWord := func(r rune) bool { return isNameRune(r) || r == '.' || r == '-' || r == '+' }

@@ -48,7 +48,7 @@ func OpenRevocations(data []byte, trusted did.PublicKey) (*Revocations, error) {
 		return nil, fmt.Errorf("revocation list: %w", err)
 	}
 	// The same key signs cards, and a signed card must not pass for an empty list.
-	if list.Revocations.Revocations == nil || list.Revocations.UpdatedAt.IsZero() {
+	if list.Revocations.Revocations == nil || list.UpdatedAt.IsZero() {
 		return nil, errors.New("revocation list: revocations and updated_at are required")
 	}
 	return &list.Revocations, nil

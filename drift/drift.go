@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 )
 
@@ -94,9 +95,9 @@ type Indicator struct {
 
 // String is the alert on one line.
 func (a *Alert) String() string {
-	text := fmt.Sprintf("agent %s is drifting (%s) over %d traces", a.AgentID, a.Analysis.Direction, len(a.TraceIDs))
+	parts := []string{fmt.Sprintf("agent %s is drifting (%s) over %d traces", a.AgentID, a.Analysis.Direction, len(a.TraceIDs))}
 	for _, indicator := range a.Analysis.Indicators {
-		text += "; " + indicator.Description
+		parts = append(parts, indicator.Description)
 	}
-	return text
+	return strings.Join(parts, "; ")
 }

@@ -74,11 +74,12 @@ func (c *Cursor) Object(member func(name string)) bool {
 			c.fail(c.at, errSyntax)
 			break
 		}
-		if n < len(few) {
+		switch {
+		case n < len(few):
 			few[n] = name
-		} else if many == nil {
+		case many == nil:
 			many = map[string]struct{}{name: {}}
-		} else {
+		default:
 			many[name] = struct{}{}
 		}
 		c.advance(c.at + 1)

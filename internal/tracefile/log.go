@@ -56,8 +56,8 @@ func (f *file) readLog(ctx context.Context, input io.Reader) {
 }
 
 func signer(log io.Reader) string {
-	for entry := range audit.Entries(log) {
-		if entry.Signer != "" {
+	for entry, err := range audit.Entries(log) {
+		if err == nil {
 			return string(entry.Signer)
 		}
 	}

@@ -22,8 +22,8 @@ func Recent(ctx context.Context, logPath, cardID string) (traces []*trace.Trace,
 		return nil, err
 	}
 	defer log.Close()
-	for entry := range log.Backward() {
-		if item, _ := traceOf(entry, 0); item.Trace != nil && item.Trace.CardID == cardID {
+	for entry, unreadable := range log.Backward() {
+		if item, _ := traceOf(entry, 0); unreadable == nil && item.Trace != nil && item.Trace.CardID == cardID {
 			traces = append(traces, item.Trace)
 		}
 		if entriesLeft, bytesLeft = entriesLeft-1, bytesLeft-len(entry.Line); entriesLeft == 0 || bytesLeft <= 0 {
