@@ -61,7 +61,8 @@ func writeUntilKilled(dir string) {
 	os.Exit(1)
 }
 
-func killedWriter(t *testing.T, dir string, after time.Duration) (acknowledged []string) {
+// killedWriter kills a writer some time after it has had some entries acknowledged, or none.
+func killedWriter(t *testing.T, dir string, entries int, after time.Duration) (acknowledged []string) {
 	writer := exec.CommandContext(t.Context(), os.Args[0])
 	var complaints strings.Builder
 	writer.Env, writer.Stderr = append(os.Environ(), writerVariable+"="+dir), &complaints
@@ -71,6 +72,9 @@ func killedWriter(t *testing.T, dir string, after time.Duration) (acknowledged [
 	}
 	lines := bufio.NewScanner(out)
 	lines.Scan() // it is about to open the log
+	for len(acknowledged) < entries && lines.Scan() {
+		acknowledged = append(acknowledged, lines.Text())
+	}
 	time.AfterFunc(after, func() { _ = writer.Process.Kill() })
 	for lines.Scan() {
 		acknowledged = append(acknowledged, lines.Text())
@@ -94,8 +98,8 @@ func TestKilledWritersLoseNothing(t *testing.T) {
 		var results [writers][]string
 		var all sync.WaitGroup
 		for w := range results {
-			after := time.Duration(random.Int64N(int64(30 * time.Millisecond)))
-			all.Go(func() { results[w] = killedWriter(t, p.dir, after) })
+			entries, after := max(random.IntN(16)-4, 0), time.Duration(random.Int64N(int64(10*time.Millisecond)))
+			all.Go(func() { results[w] = killedWriter(t, p.dir, entries, after) })
 		}
 		all.Wait()
 		fresh := slices.Concat(results[:]...)
