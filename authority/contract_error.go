@@ -122,6 +122,9 @@ func nearest(word string, known []string) string {
 		if len(word) >= 3 && (strings.HasPrefix(word, lower) || strings.HasPrefix(lower, word)) {
 			edits = min(edits, 2)
 		}
+		if edits == 2 && len(word) == len(lower) && strings.Trim(lower, word) == "" {
+			edits = 1 // two letters swapped
+		}
 		if edits < fewest {
 			best, fewest = candidate, edits
 		}

@@ -52,6 +52,9 @@ func (p *Pattern) Surely(u URL, route string) bool {
 	if u.Scheme != p.Scheme || u.Port != p.Port && p.Port != "*" || !HostMatches(p.Host, u.Host) || !isBelow(route, p.route) {
 		return false
 	}
+	if route == u.Path {
+		return true
+	}
 	// A server that neither cleans the path nor splits it at %2F must agree.
 	written := u.Path
 	for want := range strings.SplitSeq(p.route, "/") {
