@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -177,6 +179,9 @@ func TestChargesHaveOneSpelling(t *testing.T) {
 }
 
 func TestAllowingAllocatesNothing(t *testing.T) {
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector empties pools at random")
+	}
 	g := gateOf(t, GateOptions{RemoteDisk: true, Protect: []string{"/home/a/ambit"}}, `"protect":["**/.env"],`,
 		`"where":{"path":{"under":["/srv"]},"n":{"max":5},"u":{"url":["https://a.example/x"]},"to":{"email":["@a.example"]},"k":{"oneOf":[1,2]}}`)
 	request := callOf(t, `{"path":"/srv/a","n":4.5,"u":"https://a.example/x/y","to":"b@a.example","k":2}`)

@@ -17,6 +17,7 @@ type sweep struct {
 	*call
 	argument string
 	dir      string
+	filters  []string
 	budget   fspath.Budget
 	verdict  Verdict
 }
@@ -30,7 +31,9 @@ func (c *call) protection() Verdict {
 	guardsPaths := !c.gate.protect.IsEmpty() || !c.gate.own.all.IsEmpty()
 	reach := shell.Names
 	if guardsPaths {
-		reach = reachOf(c.Action, c.Input)
+		if reach = reachOf(c.Action, c.Input); reach == shell.Searches {
+			s.filters = filtersOf(c.Input)
+		}
 	}
 	for i := 0; i < len(c.Input.members) && s.verdict.Decision != Deny; i++ {
 		m := &c.Input.members[i]
@@ -44,7 +47,7 @@ func (c *call) protection() Verdict {
 		}
 	}
 	if reach == shell.Searches && s.dir != "" && !slices.ContainsFunc(c.Input.members, func(m member) bool { return isPathName(m.name) }) {
-		s.path(".", s.dir, shell.Operand{Reach: reach, Filters: s.filters()})
+		s.path(".", s.dir, shell.Operand{Reach: reach, Filters: s.filters})
 	}
 	return s.verdict
 }
@@ -156,20 +159,17 @@ func (s *sweep) text(name, text string, reach shell.Reach) {
 		return
 	case !isPath && (len(text) > fspath.Longest && text[0] != '/' || hasSpace(text) && !s.isSpacedPath(text, s.dir) || isWebURL(text)):
 		return
-	case !isPath && (reach == shell.Searches || !strings.Contains(text, "/")):
+	case !isPath && (reach == shell.Searches || !strings.ContainsAny(text[:1], "/~.")):
 		reach = shell.Names
 	case reach == shell.Moves && isDestinationName(name):
 		reach = shell.Lands
 	}
-	o := shell.Operand{Reach: reach, Prose: !isPath}
-	if reach == shell.Searches {
-		o.Filters = s.filters()
-	}
-	s.path(text, s.dir, o)
+	s.path(text, s.dir, shell.Operand{Reach: reach, Prose: !isPath, Filters: s.filters})
 }
 
-func (s *sweep) filters() []string {
-	if glob := s.Input.get("glob"); glob.Kind() == strictjson.String && glob.text != "" && !hasSpace(glob.text) && (!strings.Contains(glob.text, ",") || strings.Contains(glob.text, "{")) {
+// filtersOf returns the pattern of names that a search keeps to, if it has one.
+func filtersOf(input Arguments) []string {
+	if glob := input.get("glob"); glob.Kind() == strictjson.String && glob.text != "" && !hasSpace(glob.text) && (!strings.Contains(glob.text, ",") || strings.Contains(glob.text, "{")) {
 		return []string{glob.text}
 	}
 	return nil
@@ -203,7 +203,7 @@ func (s *sweep) path(text, dir string, o shell.Operand) {
 		return
 	}
 	for _, form := range p.Written {
-		if !path.IsAbs(form) && (!o.Prose || strings.ContainsAny(form, "./")) {
+		if !path.IsAbs(form) && (!o.Prose || strings.ContainsAny(form, "./") && !strings.Contains(form, "@")) {
 			s.relative(form)
 		}
 	}

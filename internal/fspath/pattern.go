@@ -17,7 +17,8 @@ import (
 type pattern struct {
 	root     string // with no final slash, so empty for "/"
 	segments []segment
-	inside   bool // it also matches all that lies in a match
+	whole    []segment // root and segments together, in a pattern that protects
+	inside   bool      // it also matches all that lies in a match
 }
 
 type segment struct {
@@ -174,6 +175,9 @@ func matchSegments(segments []segment, name string, inside bool, matches func(se
 
 // all returns the segments from "/" on.
 func (p *pattern) all() []segment {
+	if p.whole != nil {
+		return p.whole
+	}
 	var segments []segment
 	for name := range strings.SplitSeq(p.root, "/") {
 		segments = append(segments, segment{text: name})

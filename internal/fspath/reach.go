@@ -30,11 +30,15 @@ func (s *Set) Resembles(name string) (most int) {
 	return most
 }
 
+// withoutClimb drops the leading segments that lead to no known folder.
 func withoutClimb(name string) string {
-	for strings.HasPrefix(name, "../") {
-		name = name[len("../"):]
+	for {
+		first, rest, found := strings.Cut(name, "/")
+		if !found || first != ".." && !strings.HasPrefix(first, "$") && !strings.HasPrefix(first, "~") {
+			return name
+		}
+		name = rest
 	}
-	return name
 }
 
 func (p *pattern) endsLike(name string, matches func(segment, string) bool) int {

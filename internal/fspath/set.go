@@ -32,7 +32,11 @@ func (s *Set) Add(d Disk, entry, base string, syntax Syntax) (err error) {
 				p.inside = true
 				s.foldedExceptions = append(s.foldedExceptions, p.folded())
 			} else {
-				s.entries, s.foldedEntries = append(s.entries, p), append(s.foldedEntries, p.folded())
+				folded := p.folded()
+				if syntax == Trees || syntax == Literal {
+					folded.whole = folded.all()
+				}
+				s.entries, s.foldedEntries = append(s.entries, p), append(s.foldedEntries, folded)
 			}
 		}
 	}
