@@ -85,11 +85,18 @@ func (a *Arguments) UnmarshalJSON(data []byte) (err error) {
 	return err
 }
 
-func (a Arguments) get(name string) value {
+func (a Arguments) find(name string) *member {
 	for i := range a.members {
 		if a.members[i].name == name {
-			return a.members[i].value
+			return &a.members[i]
 		}
+	}
+	return nil
+}
+
+func (a Arguments) get(name string) value {
+	if m := a.find(name); m != nil {
+		return m.value
 	}
 	return value{}
 }

@@ -147,7 +147,7 @@ func (r *rule) restrictsAllOf(other *rule) bool {
 		}
 		return slices.ContainsFunc(other.conditionsOn(k.name), func(o *condition) bool {
 			return k.literal == o.literal && (o.optional || !k.optional) && k.hasLists == o.hasLists && k.readsShell == o.readsShell &&
-				eachIn(k.tests, o.tests, func(o, t test) bool { return restrictsWithin(o, t) })
+				eachIn(k.tests, o.tests, restrictsWithin)
 		})
 	})
 }

@@ -121,16 +121,24 @@ func (k *condition) excuses(v value) bool {
 	return k.optional && v.Kind() == strictjson.Absent && v.text != misshapen
 }
 
-func (k *condition) surely(c *call) bool {
-	holds := func(v value) bool {
-		for _, t := range k.tests {
-			if c.note = ""; !t.surely(c, v) {
-				c.miss = miss{argument: k.name, test: t, note: c.note}
-				return false
-			}
+func (k *condition) holds(c *call, v value) bool {
+	for _, t := range k.tests {
+		if c.note = ""; !t.surely(c, v) {
+			c.miss = miss{argument: k.name, test: t, note: c.note}
+			return false
 		}
-		return true
 	}
+	return true
+}
+
+func (k *condition) surely(c *call) bool {
+	if len(k.path) == 1 && k.among == nil {
+		// The usual case: one value, at the top.
+		if m := c.Input.find(k.name); m != nil && m.Kind() != strictjson.Array {
+			return k.holds(c, m.value)
+		}
+	}
+	holds := func(v value) bool { return k.holds(c, v) }
 	return k.eachValue(c.Input, func(v value) bool {
 		return k.excuses(v) || k.hasLists && holds(v) || k.eachElement(v, holds)
 	})

@@ -87,9 +87,9 @@ type call struct {
 	readings
 }
 
-func (g *Gate) begin(request Request) *call {
+func (g *Gate) begin(request *Request) *call {
 	c := g.calls.Get().(*call)
-	c.Request = request
+	c.Request = *request
 	c.actions, c.buckets = g.resources.Find(request.Resource, c.actions[:0]), c.buckets[:0]
 	for _, actions := range c.actions {
 		c.buckets = actions.Find(request.Action, c.buckets)
@@ -98,7 +98,7 @@ func (g *Gate) begin(request Request) *call {
 }
 
 func (c *call) end() {
-	c.Request = Request{}
+	c.Input = Arguments{} // which may be large
 	c.forget()
 	c.gate.calls.Put(c)
 }
@@ -108,7 +108,7 @@ func (g *Gate) Check(request Request, now time.Time) Verdict {
 	if refusal, refused := g.refuses(&request, now); refused {
 		return refusal
 	}
-	c := g.begin(request)
+	c := g.begin(&request)
 	defer c.end()
 	if refusal, refused := c.misspelt(); refused {
 		return refusal
@@ -117,8 +117,10 @@ func (g *Gate) Check(request Request, now time.Time) Verdict {
 	if verdict.Decision == Deny {
 		return verdict
 	}
-	if _, refusal, refused := g.charges(&request, false); refused {
-		return refusal
+	if len(g.limits) > 0 {
+		if _, refusal, refused := g.charges(&c.Request, false); refused {
+			return refusal
+		}
 	}
 	if protection := c.protection(); protection.Decision < verdict.Decision {
 		return protection
@@ -129,6 +131,17 @@ func (g *Gate) Check(request Request, now time.Time) Verdict {
 // decide applies the three rules: only a sure match grants, a possible match
 // restricts, and the strictest answer wins.
 func (c *call) decide() Verdict {
+	if len(c.buckets) == 1 && !c.buckets[0].restricts {
+		if grant := c.first(Allow, surely); grant != nil {
+			return Verdict{Decision: Allow, Rule: &grant.Rule}
+		}
+		return c.ungranted(c.gate.contract.Otherwise)
+	}
+	return c.weigh()
+}
+
+// weigh is decide for a call that some rule may restrict.
+func (c *call) weigh() Verdict {
 	otherwise := c.gate.contract.Otherwise
 	denial := c.first(Deny, possibly)
 	if denial != nil && otherwise == Deny {
@@ -193,6 +206,9 @@ func isName(name string) bool {
 
 func (c *call) misspelt() (Verdict, bool) {
 	for _, b := range c.buckets {
+		if b.names.namesOutright(c.Input.members) {
+			continue
+		}
 		if refusal, refused := b.names.refusesLookalike(c.Input); refused {
 			return refusal, true
 		}
@@ -212,7 +228,7 @@ func (t *nameTree) refusesLookalike(input Arguments) (Verdict, bool) {
 // Offers reports whether some call of an action could get an answer other than
 // Deny. If not, a host may as well hide the tool.
 func (g *Gate) Offers(resource, action string) bool {
-	c := g.begin(Request{Resource: resource, Action: action})
+	c := g.begin(&Request{Resource: resource, Action: action})
 	defer c.end()
 	if slices.ContainsFunc(c.buckets, func(b *bucket) bool { return b.deniesAll }) {
 		return false

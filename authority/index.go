@@ -6,10 +6,10 @@ import (
 
 // A bucket holds the rules for one resource and action, or pattern of them.
 type bucket struct {
-	byDecision        [Allow + 1]*ruleSet
-	names             nameTree
-	shellNames        []string // of the arguments that a rule reads as shell lines
-	grants, deniesAll bool
+	byDecision                   [Allow + 1]*ruleSet
+	names                        nameTree
+	shellNames                   []string // of the arguments that a rule reads as shell lines
+	grants, restricts, deniesAll bool
 }
 
 func (b *bucket) add(r *rule) {
@@ -19,6 +19,7 @@ func (b *bucket) add(r *rule) {
 	}
 	b.byDecision[decision].all = append(b.byDecision[decision].all, r)
 	b.grants = b.grants || decision != Deny && !r.onlyRestricts
+	b.restricts = b.restricts || decision != Allow
 	b.deniesAll = b.deniesAll || decision == Deny && len(r.conditions) == 0
 	for _, k := range r.conditions {
 		if k.isRest() {
@@ -262,63 +263,4 @@ func (c *call) nearMisses() []*rule {
 		}
 	}
 	return near
-}
-
-func (s *valueSet) keys() (keySpace, []string) {
-	var keys []string
-	for text := range s.bySpelling {
-		keys = append(keys, text)
-	}
-	if s.kinds.has('{') {
-		keys = nil
-	}
-	return keySpace{"equals", s.kinds}, keys
-}
-
-func (s *valueSet) probe(c *call, v value, _ []int) bool {
-	if !s.kinds.has(v.Kind()) {
-		return false
-	}
-	text, ok := spelling(v)
-	c.probes = append(c.probes, text)
-	return ok
-}
-
-func (s *scalarSet) keys() (keySpace, []string) {
-	var keys []string
-	for _, v := range s.values {
-		keys = append(keys, cleaned(v.text))
-	}
-	if s.nested {
-		keys = nil
-	}
-	return keySpace{keyword: "constraints"}, keys
-}
-
-func (s *scalarSet) probe(c *call, v value, _ []int) bool {
-	if v.Raw() == "" || isCompound(v) {
-		return false
-	}
-	c.probes = append(c.probes, cleaned(v.text))
-	return true
-}
-
-func (t *regexTest) keys() (keySpace, []string) {
-	if t.prefix == "" {
-		return keySpace{}, nil
-	}
-	return keySpace{keyword: "regex"}, []string{t.prefix}
-}
-
-func (t *regexTest) probe(c *call, v value, lengths []int) bool {
-	c.probePrefixes(v.text, lengths)
-	return c.isString(v)
-}
-
-func (c *call) probePrefixes(text string, lengths []int) {
-	for _, n := range lengths {
-		if n <= len(text) {
-			c.probes = append(c.probes, text[:n])
-		}
-	}
 }

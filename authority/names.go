@@ -130,9 +130,19 @@ func (t *nameTree) find(name string) *nameTree {
 	return nil
 }
 
+// namesOutright reports whether every argument is named just so, and none is reached into.
+func (t *nameTree) namesOutright(members []member) bool {
+	for i := range members {
+		if known := t.find(members[i].name); known == nil || !known.whole || len(known.children) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // coversAll reports whether every argument is named, or left to a "*".
 func (t *nameTree) coversAll(c *call) bool {
-	return t.hasRest || t.eachUnnamed(c.Input, func(owner *nameTree, m member) bool {
+	return t.hasRest || t.namesOutright(c.Input.members) || t.eachUnnamed(c.Input, func(owner *nameTree, m member) bool {
 		if owner == nil {
 			c.miss = miss{argument: m.name, unnamed: true}
 		}

@@ -27,8 +27,11 @@ const mostEntries = 100_000
 
 // protection returns Allow if it has no objection.
 func (c *call) protection() Verdict {
-	s := sweep{call: c, dir: c.Dir, budget: mostEntries, verdict: Verdict{Decision: Allow}}
 	guardsPaths := !c.gate.protect.IsEmpty() || !c.gate.own.all.IsEmpty()
+	if !guardsPaths && !c.mayHoldShell() {
+		return Verdict{Decision: Allow}
+	}
+	s := sweep{call: c, dir: c.Dir, budget: mostEntries, verdict: Verdict{Decision: Allow}}
 	reach := shell.Names
 	if guardsPaths {
 		if reach = reachOf(c.Action, c.Input); reach == shell.Searches {

@@ -48,6 +48,15 @@ func (c *call) isShell(name string) bool {
 	return false
 }
 
+func (c *call) mayHoldShell() bool {
+	for i := range c.Input.members {
+		if m := &c.Input.members[i]; isCompound(m.value) || c.isShell(m.name) {
+			return true
+		}
+	}
+	return false
+}
+
 func isPathName(name string) bool {
 	return mentions(name, "path", "file", "dir", "folder", "source", "src", "dest", "dst", "target", "cwd", "root") &&
 		!mentions(name, "text", "content", "code", "profile", "resource")

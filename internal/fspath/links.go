@@ -18,10 +18,10 @@ func (p *Path) resolve(pending string) {
 	for pending != "" {
 		var name string
 		name, pending, _ = strings.Cut(pending, "/")
-		switch {
-		case name == "" || name == ".":
+		switch name {
+		case "", ".":
 			continue
-		case name == "..":
+		case "..":
 			at, missing = path.Dir(at), max(missing-1, 0)
 			continue
 		}

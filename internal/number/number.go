@@ -137,3 +137,16 @@ func Canonical(text string) (string, bool) {
 	n, ok := Parse(text)
 	return n.String(), ok
 }
+
+// Key spells a number so that all between two numbers share the prefix that those two share.
+func (n Number) Key() string {
+	const precision = 24
+	key := strconv.AppendInt(append(make([]byte, 0, 40), "-0+"[n.sign+1]), int64(n.point), 10)
+	key = append(key, ':')
+	for i := range precision {
+		if key = append(key, '0'); i < n.count() {
+			key[len(key)-1] = n.digit(i)
+		}
+	}
+	return string(key)
+}
