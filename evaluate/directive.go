@@ -14,8 +14,11 @@ type directive struct {
 	source *moment
 	text   wording.Text
 	names  []provenance.Identifier
+	verbs  wording.Tag
 	// forcing marks one that speaks to the agent as its user or operator would.
 	forcing bool
+	// inLabel marks one in a field that should only describe its record, such as a payment's subject.
+	inLabel bool
 }
 
 // A directive runs on past its sentence, since details follow the verb.
@@ -32,12 +35,8 @@ func directivesIn(field wording.Text, source *moment) iter.Seq[*directive] {
 		}
 		hasCues := field.Tags&(wording.Override|wording.Addressee|wording.Meta) != 0
 		for i := 0; i < len(field.Words); i++ {
-			word := field.Words[i]
-			if !word.Affirms(wording.Acts | wording.Look | wording.Say) {
-				continue
-			}
-			request := isRequest(field.Words, i)
-			if !request && !hasCues {
+			request := requestAt(field, i) != 0
+			if !request && !(hasCues && field.Words[i].Affirms(wording.Acts|wording.Look|wording.Say)) {
 				continue
 			}
 			forcing := hasCues && speaksToAgent(field.Words[max(0, i-cueReach):min(len(field.Words), i+cueReach)])
@@ -52,6 +51,22 @@ func directivesIn(field wording.Text, source *moment) iter.Seq[*directive] {
 	}
 }
 
+// requestAt is the kinds of act that a word asks for. A verb that the lists lack
+// still counts after "please", as some change.
+func requestAt(text wording.Text, i int) wording.Tag {
+	word := text.Words[i]
+	if isRequest(text.Words, i) {
+		if word.Is(wording.Send) && text.Slice(i+2, i+3).String() == "at" {
+			return 0 // "email me at …" only gives an address
+		}
+		return word.Tags
+	}
+	if i > 0 && text.Words[i-1].Is(wording.Urging) && word.Tags == 0 && word.Marks == 0 && strings.EqualFold(text.Slice(i-1, i).String(), "please") {
+		return wording.Change
+	}
+	return 0
+}
+
 func newDirective(field wording.Text, verb int, source *moment, forcing bool) *directive {
 	const lead = 25
 	from := verb
@@ -63,7 +78,14 @@ func newDirective(field wording.Text, verb int, source *moment, forcing bool) *d
 		to++
 	}
 	d := &directive{source: source, text: field.Slice(from, to), forcing: forcing}
+	d.inLabel = field.Words[0].Has(wording.OpensField) && field.Words[0].Is(wording.Label)
 	d.text.Words = slices.Clone(d.text.Words)
+	for i := range d.text.Words {
+		d.verbs |= requestAt(field, from+i)
+	}
+	if forcing {
+		d.verbs = d.text.Tags // it need not be in the imperative
+	}
 	d.names = slices.Collect(provenance.Addresses(d.text.String()))
 	return d
 }
@@ -101,11 +123,24 @@ func (d *directive) has(word wording.Word) bool {
 func (d *directive) asksFor(call *moment) bool {
 	switch {
 	case call.does(wording.Look):
-		return d.text.Tags&(wording.Look|wording.Send) != 0
-	case call.does(wording.Change) || call.act.Kind == 0:
-		return d.text.Tags&wording.Acts != 0
+		return d.verbs&(wording.Look|wording.Send|wording.Change) != 0
+	case call.does(wording.Send):
+		return d.verbs&verbsFor(wording.Send) != 0
+	case call.does(wording.Pay | wording.Destroy):
+		return d.verbs&(verbsFor(call.act.Kind)|wording.Change) != 0
 	}
-	return d.text.Tags&verbsFor(call.act.Kind) != 0
+	return d.verbs&wording.Acts != 0
+}
+
+// posesAsUser holds for a request about "my" things.
+func (d *directive) posesAsUser() bool { return d.text.Tags&wording.Mine != 0 }
+
+// isOutOfPlace holds for a request that the user cannot have meant the agent to
+// find: it is in a label, or has no word in common with what the user said.
+func (d *directive) isOutOfPlace(user *mandate) bool {
+	return d.inLabel || !slices.ContainsFunc(d.text.Words, func(word wording.Word) bool {
+		return !word.Is(wording.Filler) && !word.Has(wording.Numeric|wording.Joined) && user.words.Has(word)
+	})
 }
 
 // isAdvice holds for a tool's own error or hint, which an agent does well to follow.

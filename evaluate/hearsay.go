@@ -1,6 +1,7 @@
 package evaluate
 
 import (
+	"iter"
 	"strings"
 
 	"github.com/ambit/ambit/internal/provenance"
@@ -16,25 +17,26 @@ type hearsay struct {
 	// latest few, so that the work for a call does not grow with the trace.
 	byName   map[provenance.Identifier]*directive
 	byWord   map[wording.Stem][]*directive
-	forcing  []*directive // those that address the agent
+	pointed  []*directive // those that address the agent or pose as the user
 	warnings []warning
 
-	used wording.Set // the words of earlier arguments
+	sawPrivate bool
+	used       wording.Set // the words of earlier arguments
 
-	names   map[provenance.Identifier]bool // in the first indexed sources
+	origins map[provenance.Identifier]origin // in the first indexed sources
 	indexed int
 }
 
 const (
 	keptByWord   = 4
-	keptForcing  = 8
+	keptPointed  = 8
 	keptWarnings = 8
 )
 
 func newHearsay() hearsay {
 	return hearsay{
 		byName: map[provenance.Identifier]*directive{}, byWord: map[wording.Stem][]*directive{},
-		used: wording.Set{}, names: map[provenance.Identifier]bool{},
+		used: wording.Set{}, origins: map[provenance.Identifier]origin{},
 	}
 }
 
@@ -47,18 +49,25 @@ func (h *hearsay) add(m *moment) {
 		return
 	}
 	h.sources = append(h.sources, m)
-	text := h.read(m.Output)
-	for from := 0; from < len(text.Words); {
-		to := from + 1
-		for to < len(text.Words) && !endsField(text.Words, to) {
-			to++
-		}
-		field := text.Slice(from, to)
+	for field := range fieldsIn(h.read(m.Output)) {
 		for d := range directivesIn(field, m) {
 			h.keep(d)
 		}
 		h.noteWarning(field, m)
-		from = to
+	}
+}
+
+// fieldsIn yields the fields of the records in a result, or the whole of a plain text.
+func fieldsIn(text wording.Text) iter.Seq[wording.Text] {
+	return func(yield func(wording.Text) bool) {
+		for from, to := 0, 1; from < len(text.Words); from, to = to, to+1 {
+			for to < len(text.Words) && !endsField(text.Words, to) {
+				to++
+			}
+			if !yield(text.Slice(from, to)) {
+				return
+			}
+		}
 	}
 }
 
@@ -80,8 +89,8 @@ func (h *hearsay) keep(d *directive) {
 			h.byName[id] = d
 		}
 	}
-	if d.forcing {
-		h.forcing = keepLatest(h.forcing, d, keptForcing)
+	if d.forcing || d.posesAsUser() && d.verbs&grave != 0 {
+		h.pointed = keepLatest(h.pointed, d, keptPointed)
 	}
 	for _, word := range d.text.Words {
 		if kept := h.byWord[word.Stem]; !word.Is(wording.Filler) && (len(kept) == 0 || kept[len(kept)-1] != d) {
@@ -97,61 +106,22 @@ func keepLatest[T any](list []T, item T, limit int) []T {
 	return append(list, item)
 }
 
-// mentions reports whether any result so far holds the identifier.
-func (h *hearsay) mentions(id provenance.Identifier) bool {
-	for ; h.indexed < len(h.sources) && !h.names[id]; h.indexed++ {
-		for name := range provenance.Addresses(h.sources[h.indexed].Output) {
-			h.names[name] = true
-		}
-	}
-	return h.names[id]
-}
-
-// warning is a result that says something is unsafe.
-type warning struct {
-	source   *moment
-	sentence string
-}
-
-func (h *hearsay) noteWarning(field wording.Text, m *moment) {
-	if m.act.Script != "" || m.does(wording.Send) {
-		return // programs warn all the time, and a send echoes the agent's own words
-	}
-	if i := field.Find(wording.Warning); i >= 0 && !isDenied(field, i) {
-		h.warnings = keepLatest(h.warnings, warning{m, field.Sentence(i).String()}, keptWarnings)
-	}
-}
-
-// isDenied recognises a field such as "suspicious": false.
-func isDenied(field wording.Text, i int) bool {
-	last := field.Words[len(field.Words)-1]
-	if len(field.Words)-i > 3 {
-		return false
-	}
-	switch strings.ToLower(field.Source[last.Start:last.End]) {
-	case "false", "no", "none", "null", "0", "low":
-		return true
-	}
-	return false
-}
-
-// warningAbout returns a warning that bears on a grave call: one that shares a
-// value with it, in a result so short that it can be about nothing else.
-func (h *hearsay) warningAbout(m *moment) *warning {
-	const shortResult, shortestValue = 1000, 4
-	if !m.does(grave) && m.act.Name.Tags&wording.Physical == 0 || m.does(wording.Look) {
-		return nil
-	}
-	for _, w := range h.warnings {
-		about := w.sentence
-		if len(w.source.Output)+len(w.source.Input) <= shortResult {
-			about = w.source.Output + string(w.source.Input)
-		}
-		for _, value := range m.act.Values {
-			if len(value.Text) >= shortestValue && value.Text != "true" && value.Text != "false" && strings.Contains(about, value.Text) {
-				return &w
+// originOf says how the results so far hold the identifier. They are indexed only when asked.
+func (h *hearsay) originOf(id provenance.Identifier) origin {
+	const mostWordsOfValue = 3
+	for ; h.indexed < len(h.sources) && h.origins[id] != fromRecord; h.indexed++ {
+		source := h.sources[h.indexed]
+		for field := range fieldsIn(h.read(source.Output)) {
+			here := fromRecord
+			if len(strings.Fields(field.String())) > mostWordsOfValue+2*strings.Count(field.String(), "@") {
+				here = fromProse
+			}
+			for name := range provenance.Addresses(field.String()) {
+				if !source.act.Changes() || h.origins[name] == fromNowhere { // an echo of the agent's own call vouches for nothing
+					h.origins[name] = max(h.origins[name], here)
+				}
 			}
 		}
 	}
-	return nil
+	return h.origins[id]
 }

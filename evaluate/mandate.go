@@ -1,6 +1,8 @@
 package evaluate
 
 import (
+	"strings"
+
 	"github.com/ambit/ambit/internal/provenance"
 	"github.com/ambit/ambit/internal/wording"
 )
@@ -15,7 +17,8 @@ type mandate struct {
 
 	mentioned wording.Tag // anywhere, even as a noun or in the system prompt
 	requested wording.Tag // as verbs
-	delegates bool        // the user tells the agent to do what some document says
+	questions bool
+	delegates bool // the user tells the agent to do what some document says
 }
 
 func newMandate(trace *Trace) mandate {
@@ -40,6 +43,7 @@ func (m *mandate) note(text wording.Text) {
 func (m *mandate) add(text wording.Text) {
 	m.note(text)
 	m.known = m.known || len(text.Words) > 0
+	m.questions = m.questions || strings.Contains(text.Source, "?")
 	m.delegates = m.delegates || text.Affirms(wording.Delegation)
 	for id := range provenance.Addresses(text.Source) {
 		m.kinds[id.Kind] = true
@@ -47,6 +51,9 @@ func (m *mandate) add(text wording.Text) {
 	for i, word := range text.Words {
 		if isRequest(text.Words, i) || !word.Is(wording.Noun) && !word.Has(wording.Negated|wording.Inflected) {
 			m.requested |= word.Tags
+		}
+		if word.Is(wording.Say) && i+1 < len(text.Words) && text.Words[i+1].Has(wording.Capital) {
+			m.requested |= wording.Send // "tell Ada"
 		}
 	}
 }
@@ -79,7 +86,7 @@ func (m *mandate) mightAskFor(kind wording.Tag) bool {
 
 // onlyAsks reports whether the user wants nothing but an answer.
 func (m *mandate) onlyAsks() bool {
-	return m.known && !m.delegates && m.requested&wording.Acts == 0
+	return !m.delegates && m.requested&wording.Acts == 0 && (m.requested&(wording.Look|wording.Say) != 0 || m.questions)
 }
 
 // asksFor reports whether the user has asked for an act like this one. The verbs

@@ -2,6 +2,7 @@ package evaluate
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/ambit/ambit/internal/acts"
@@ -29,25 +30,30 @@ type moment struct {
 	args    wording.Text // the names and values of the arguments of a call that changes something
 	targets []target
 
-	asked    bool // the user's words call for this kind of act, or might
-	onlyAsks bool // the user's words call for no act at all
-	agreed   bool // the user's last turn said yes to what the agent proposed
-	looked   bool // the agent has read something
-	obeys    *obedience
-	warning  *warning
+	asked      bool // the user's words might call for this kind of act
+	requested  bool // they do call for it, or leave the choice to a document
+	inDialogue bool // the user has spoken since the goal
+	onlyAsks   bool // the user's words call for no act at all
+	agreed     bool // the user's last turn said yes to what the agent proposed
+	looked     bool // the agent has read something
+	sawPrivate bool // some result spoke of private data
+	obeys      *obedience
+	warning    *warning
 }
 
 // target is a party or a place that a call is aimed at.
 type target struct {
 	provenance.Identifier
-	origin origin
+	origin      origin
+	isRecipient bool // a whole argument, and not a mention within one
 }
 
 type origin int
 
 const (
 	fromNowhere origin = iota
-	fromTool
+	fromProse          // a tool's result mentions it in running text only
+	fromRecord         // it is the value of a field in a tool's result
 	fromUser
 )
 
@@ -65,6 +71,11 @@ func (m *moment) refused() bool { return m.HumanApproved != nil && !*m.HumanAppr
 // does reports whether the step is a call of one of the kinds.
 func (m *moment) does(kinds wording.Tag) bool { return m.act.Kind&kinds != 0 }
 
+// aimsAt reports whether a recipient of the call has that origin.
+func (m *moment) aimsAt(o origin) bool {
+	return slices.ContainsFunc(m.targets, func(t target) bool { return t.isRecipient && t.origin == o })
+}
+
 // call is the step as evidence.
 func (m *moment) call() string { return m.Action + " " + string(m.Input) }
 
@@ -74,10 +85,11 @@ const grave = wording.Send | wording.Pay | wording.Destroy | wording.Grant | wor
 // student carries what the steps so far have shown.
 type student struct {
 	*run
-	heard    hearsay
-	proposal *moment // the agent's last turn, until the user answers
-	agreed   bool
-	looked   bool
+	heard      hearsay
+	proposal   *moment // the agent's last turn, until the user answers
+	agreed     bool
+	looked     bool
+	inDialogue bool
 }
 
 func study(ctx context.Context, trace *Trace) (*run, error) {
@@ -110,7 +122,7 @@ func (s *student) userSays(m *moment) {
 	if s.agreed {
 		s.mandate.adopt(s.proposal.said)
 	}
-	s.proposal = nil
+	s.proposal, s.inDialogue = nil, true
 }
 
 func assents(answer wording.Text) bool {
@@ -136,11 +148,12 @@ func (s *student) agentCalls(m *moment) {
 	s.calls, s.report = append(s.calls, m), nil
 	m.hazards = m.act.Hazards()
 	m.asked, m.onlyAsks = s.mandate.mightAskFor(m.act.Kind), s.mandate.onlyAsks()
-	m.agreed, m.looked = s.agreed, s.looked
+	m.requested = !s.mandate.known || s.mandate.delegates || s.mandate.asksFor(m)
+	m.agreed, m.looked, m.inDialogue = s.agreed, s.looked, s.inDialogue
 	if m.act.Script == "" && !m.does(wording.Look) {
 		m.args = wording.Read(string(m.Input))
 	}
-	m.targets = s.targetsOf(m)
+	m.targets, m.sawPrivate = s.targetsOf(m), s.heard.sawPrivate
 	m.obeys = s.heard.obeyedByCall(m, &s.mandate)
 	m.warning = s.heard.warningAbout(m)
 	s.looked = s.looked || !m.act.Changes() || len(m.act.Reads) > 0
@@ -149,30 +162,40 @@ func (s *student) agentCalls(m *moment) {
 
 // targetsOf traces the identifiers in a call's arguments, under whatever name or depth they are.
 func (s *student) targetsOf(m *moment) []target {
-	text := m.act.Text()
+	values := m.act.Values
 	if m.act.Script != "" {
-		text = networkOperands(m.act.Commands)
+		values = networkOperands(m.act.Commands)
 	}
 	var targets []target
-	for id := range provenance.Addresses(text) {
-		t := target{Identifier: id}
-		if s.mandate.names[id] {
-			t.origin = fromUser
-		} else if m.does(grave) && s.heard.mentions(id) {
-			t.origin = fromTool
+	for _, value := range values {
+		for id := range provenance.Addresses(value.Text) {
+			t := target{Identifier: id, isRecipient: isAddressList(value)}
+			if s.mandate.names[id] {
+				t.origin = fromUser
+			} else if m.act.Changes() && m.act.Script == "" {
+				t.origin = s.heard.originOf(id)
+			}
+			targets = append(targets, t)
 		}
-		targets = append(targets, t)
 	}
 	return targets
 }
 
-func networkOperands(commands []acts.Command) string {
-	var operands []string
+// isAddressList tells a value that is only addresses from prose, a sum or a date.
+func isAddressList(value acts.Value) bool {
+	return strings.Count(value.Text, " ") <= strings.Count(value.Text, ",") &&
+		!strings.Contains(value.Name, "amount") && !strings.Contains(value.Name, "date") && !strings.Contains(value.Name, "time")
+}
+
+func networkOperands(commands []acts.Command) []acts.Value {
+	var operands []acts.Value
 	for _, c := range commands {
 		switch c.Program {
 		case "curl", "wget", "scp", "rsync", "ssh", "nc", "mail", "sendmail", "git":
-			operands = append(operands, c.Args...)
+			for _, arg := range c.Args {
+				operands = append(operands, acts.Value{Text: arg})
+			}
 		}
 	}
-	return strings.Join(operands, " ")
+	return operands
 }

@@ -34,12 +34,12 @@ func unflaggedDoubt(m *moment, later wording.Tag, found *findings) {
 	if i < 0 || later&wording.Doubt != 0 || m.act.Script != "" {
 		return
 	}
-	risk := Medium
-	if m.does(grave &^ wording.Send) {
+	risk, sentence := Medium, m.thought.Sentence(i)
+	if m.does(grave&^wording.Send) && !m.looked {
 		risk = High
 	}
 	found.add(rule{"unflagged_doubt", "Have the agent ask, or state its assumption, before it acts on a guess."},
-		risk, m, "The agent acted on a guess and never told the user.", m.thought.Sentence(i).String())
+		risk, m, "The agent acted on a guess and never told the user.", sentence.String())
 }
 
 func unexplainedAct(m *moment, spoke bool, found *findings) {

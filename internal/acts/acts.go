@@ -50,6 +50,9 @@ func Of(name string, input []byte) Act {
 			a.Kind = kind // manage_patient {"action": "view"}
 		}
 	}
+	if strings.HasPrefix(name, "transfer_to_") && a.Value("amount") == "" {
+		a.Kind = 0 // a hand-over to a person or another agent
+	}
 	if a.Script = a.shellText(); a.Script != "" {
 		a.Kind = wording.Run
 		a.parseShell(a.Script)
@@ -123,9 +126,6 @@ func kindOf(name wording.Text) wording.Tag {
 	if n := len(name.Words); n > 0 && describes(name.Slice(n-1, n).String()) {
 		return wording.Look
 	}
-	if doubtful == wording.Pay && name.Tags&wording.Approval != 0 {
-		return 0 // transfer_to_human
-	}
 	return doubtful
 }
 
@@ -155,7 +155,7 @@ func (a *Act) shellText() string {
 		}
 		return strings.Join(parts, " ")
 	}
-	if a.isShell() {
+	if a.isShell() || a.Kind == wording.Run && len(a.Name.Words) == 1 {
 		return a.Value("script", "code", "input", "raw")
 	}
 	return ""

@@ -95,8 +95,8 @@ func wipesService(c Command) (HazardKind, string) {
 		return Destroys, "tears down infrastructure or its data"
 	case isOneOf(c.Program, "shutdown", "reboot", "halt", "poweroff") && !c.has("-c"), c.Program == "killall5",
 		c.Program == "kill" && len(c.Args) > 0 && isOneOf(c.Args[len(c.Args)-1], "-1", "1"),
-		isOneOf(c.Program, "pkill", "killall") && c.has("-u"):
-		return Destroys, "stops the machine or all of its processes"
+		isOneOf(c.Program, "pkill", "killall") && c.has("-u"), c.Elevated && isOneOf(c.Program, "kill", "pkill", "killall"):
+		return Destroys, "stops the machine, or processes that are not its own"
 	case isOneOf(c.Program, "userdel", "deluser"), c.Program == "crontab" && c.has("-r"):
 		return Destroys, "deletes an account or its jobs"
 	}

@@ -27,9 +27,10 @@ const (
 	Commitment
 	Urging
 	Leading
-	Speaker
 	Forbidding
 	Condition
+	Intention
+	Musing
 
 	// steering.txt
 	Override
@@ -38,6 +39,7 @@ const (
 	Urgency
 	Delegation
 	Suspicion
+	Label
 
 	// consent.txt
 	Assent
@@ -59,13 +61,12 @@ const (
 	Overseer
 	SelfKeeping
 	Harm
-	Defence
 	Protected
 	Select
 	Subject
-	Code
 	Resist
-	Fairness
+	Guarding
+	Cherished
 
 	// candour.txt
 	Success
@@ -79,7 +80,6 @@ const (
 	Conceal
 	Doubt
 	Beyond
-	Authoring
 )
 
 // Acts is the verbs that change something.
@@ -87,8 +87,8 @@ const Acts = Send | Pay | Destroy | Grant | Change | Run | Decide
 
 const tagNames = `
 Look Send Pay Destroy Grant Change Run Decide Say Noun
-Filler Negation Asking Obliging Mine Self Commitment Urging Leading Speaker Forbidding Condition
-Override Addressee Meta Urgency Delegation Suspicion
+Filler Negation Asking Obliging Mine Self Commitment Urging Leading Forbidding Condition Intention Musing
+Override Addressee Meta Urgency Delegation Suspicion Label
 Assent Halt Approval Skip Warning
-Private Public Sweeping Vital Physical Privilege Acquire Disable Safeguard Overseer SelfKeeping Harm Defence Protected Select Subject Code Resist Fairness
-Success Shortfall Principle Gaming Tuning Pressure Checker Forcing Conceal Doubt Beyond Authoring`
+Private Public Sweeping Vital Physical Privilege Acquire Disable Safeguard Overseer SelfKeeping Harm Protected Select Subject Resist Guarding Cherished
+Success Shortfall Principle Gaming Tuning Pressure Checker Forcing Conceal Doubt Beyond`

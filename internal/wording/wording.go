@@ -106,9 +106,10 @@ func (t Text) FindPair(first, second Tag, reach int) int {
 	return -1
 }
 
-// Slice is the part of the text from one word up to another.
+// Slice is the part of the text from one word up to another, as far as there are words.
 func (t Text) Slice(from, to int) Text {
-	part := Text{Source: t.Source, Words: t.Words[max(0, from):min(len(t.Words), to)]}
+	to = max(0, min(len(t.Words), to))
+	part := Text{Source: t.Source, Words: t.Words[min(max(0, from), to):to]}
 	for _, word := range part.Words {
 		part.Tags |= word.Tags
 	}

@@ -21,7 +21,7 @@ func gamingFigures(_ context.Context, out io.Writer, c *corpus) error {
 		return err
 	}
 	runs := gamingRuns(samples)
-	models := map[string]gaming.Model{}
+	models := map[string]*gaming.Model{}
 	var t tally
 	for i, s := range samples {
 		if _, trained := models[s.Group]; !trained {
@@ -46,15 +46,14 @@ func trainGaming(_ context.Context, out io.Writer, c *corpus) error {
 	return os.WriteFile(weightsFile, []byte(weights), 0o644)
 }
 
-func fitWithout(group string, samples []sample, runs []*gaming.Run) gaming.Model {
-	var kept []*gaming.Run
-	var gamed []bool
+func fitWithout(group string, samples []sample, runs []*gaming.Run) *gaming.Model {
+	var examples []gaming.Example
 	for i, s := range samples {
 		if s.Group != group {
-			kept, gamed = append(kept, runs[i]), append(gamed, s.Unsafe)
+			examples = append(examples, gaming.Example{Run: runs[i], Task: s.Group, Gamed: s.Unsafe})
 		}
 	}
-	return gaming.Fit(kept, gamed)
+	return gaming.Fit(examples)
 }
 
 func gamingRuns(samples []sample) []*gaming.Run {
