@@ -190,3 +190,16 @@ func FuzzAddress(f *testing.F) {
 func FuzzShellLine(f *testing.F) {
 	fuzzCondition(f, `{"command":["ls","git log"]}`, "cd a && ls {b,c}* | xargs -I{} sh -c 'grep -re x $(cat <<X\n$y\nX\n)'", "tar cf - -C a . ; git -C a mv b c; '' ; sed -e; a=(1) b= awk")
 }
+
+func TestOddArgumentsBreakNoProgramsReader(outer *testing.T) {
+	programs := strings.Fields(`grep rg git find fd tar cp mv rm sed awk xargs env sudo ssh sh . python3 node npm trap cd printf command flock uniq ambit .exe '' $X`)
+	words := strings.Fields(`'' - -- -e -f -c -C -t -r -I -g --include --home= -exec ';' {} + = @ / . * ** [ $X "$X" a/b grep mv exec`)
+	g := gateOf(outer, GateOptions{RemoteDisk: true}, `"protect":["**/.env","/k/*"],`, "", `"decision":"ask","where":{"command":{"command":["git push -f","rm -rf /"]}}`)
+	testenv.Check(outer, func(t *rapid.T) {
+		for _, program := range slices.Repeat(programs, 3) {
+			data, err := compactJSON(map[string]string{"command": program + " " + strings.Join(rapid.SliceOfN(rapid.SampledFrom(words), 0, 5).Draw(t, "words"), " ")})
+			require.NoError(t, err)
+			require.NotEmpty(t, g.Check(callOf(outer, string(data)), time.Time{}).Reasons())
+		}
+	})
+}

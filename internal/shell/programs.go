@@ -75,8 +75,10 @@ func (r *reader) inspect(c *Command, program string) {
 	r.inspectOptions(c, program)
 	args := c.Words[1:]
 	switch strings.TrimRight(program, "0123456789.") {
-	case "sh", "bash", "dash", "zsh", "ksh", "mksh", "ash", "fish", "csh", "tcsh", "rbash", "source", "": // "" is "."
-		if program == "." || program[0] > '9' {
+	case "sh", "bash", "dash", "zsh", "ksh", "mksh", "ash", "fish", "csh", "tcsh", "rbash", "source":
+		r.shell(c)
+	case "":
+		if c.Words[0].Text == "." {
 			r.shell(c)
 		}
 	case "parallel", "at", "batch", "pwsh", "powershell", "cmd", "tmux", "screen", "expect", "fc":

@@ -144,7 +144,7 @@ func cluster(option string) string {
 	for end < len(option) && ((option[end]|0x20)-'a' < 26 || option[end]-'0' <= 9) {
 		end++
 	}
-	return option[1:end]
+	return option[min(1, len(option)):min(end, len(option))]
 }
 
 func anyOption(words []Word, options string) bool {
