@@ -96,7 +96,7 @@ func (g *Guard) ruleOnCredentials(ctx context.Context, a *Admission) (authority.
 		return authority.Denial(fmt.Sprintf("The caller's chain does not hold: %v.", err)), nil
 	}
 	a.grant, a.Request.AgentID = grant, grant.Holder()
-	if err := g.describe(ctx, a); err != nil {
+	if err := errors.Join(g.describe(ctx, a), g.announceFlows(ctx, grant)); err != nil {
 		return authority.Ruling{}, err
 	}
 	return g.state.CheckProof(ctx, grant, a.Request, a.Call.Credentials.Proof, g.agentID, a.At)

@@ -15,9 +15,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -89,6 +89,7 @@ type Guard struct {
 	trust     trustCache
 	digestKey cached[[]byte]
 	sweep     sweeper
+	flowsSeen atomic.Bool
 	closeOnce sync.Once
 }
 
@@ -124,13 +125,17 @@ func start(ctx context.Context, b *base, config Config) (*Guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Guard{base: b, config: config, agent: agent.Record(), watchers: slices.Clone(config.Watchers)}
+	g := &Guard{base: b, config: config, agent: agent.Record()}
 	if g.grant, err = g.ownGrant(ctx, agent); err != nil {
 		return nil, err
 	}
 	g.agentID = cmp.Or(g.grant.Holder(), string(agent.DID()))
-	if slices.ContainsFunc(g.grant.Gates(), func(gate *authority.Gate) bool { return len(gate.Contract().Flows) > 0 }) {
-		return nil, fmt.Errorf("%w: flows are not enforced", authority.ErrInvalidContract)
+	g.watchers = append([]Watcher{g.flowWatcher()}, config.Watchers...)
+	if _, err := g.remembering(ctx); err != nil {
+		return nil, err
+	}
+	if err := g.announceFlows(ctx, g.grant); err != nil {
+		return nil, err
 	}
 	if config.Observe {
 		everything := authority.Capability{Resource: "*", Actions: []string{"*"}, Decision: authority.Allow}
