@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ambit/ambit/did"
@@ -89,7 +90,7 @@ func (s *State) Resume(ctx context.Context, now time.Time) error {
 func (s *State) CheckRevoked(ctx context.Context, grant *Grant, agentID string, now time.Time) (Ruling, error) {
 	watched := grant.revocable
 	if agentID != "" && agentID != grant.Holder() {
-		watched = append(watched[:len(watched):len(watched)], revocable{agentID, "The agent"})
+		watched = append(slices.Clip(watched), revocable{agentID, "The agent"})
 	}
 	keys := append(make([]store.Key, 0, len(watched)+1), s.key(revokedSpace, stopSwitch))
 	for _, r := range watched {

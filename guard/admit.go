@@ -49,7 +49,7 @@ func (g *Guard) admit(ctx context.Context, call Call, event string, settle settl
 		err = g.decide(ctx, a, settle)
 	}
 	if err != nil {
-		a.deny("The guard could not use its state, so it allows nothing. Tell the user.")
+		a.deny("The guard could not decide the call, so it allows nothing. Tell the user.")
 	}
 	if logErr := g.logDecision(ctx, a, event); logErr != nil {
 		a.deny("The guard could not record the call, so it allows nothing. Tell the user.")
@@ -67,7 +67,12 @@ func (g *Guard) begin(call Call) (*Admission, error) {
 	return &Admission{Call: call, Request: request, At: g.now(), guard: g, grant: g.grant}, err
 }
 
-func (g *Guard) decide(ctx context.Context, a *Admission, settle settler) error {
+func (g *Guard) decide(ctx context.Context, a *Admission, settle settler) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("a rule panicked: %v", fault)
+		}
+	}()
 	ruling, err := g.rule(ctx, a)
 	if err != nil {
 		return err

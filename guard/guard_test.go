@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -254,4 +255,29 @@ func TestAWatcherCanOnlyRestrict(t *testing.T) {
 	assert.Equal(t, []string{"Says the watcher."}, s.try("look", `{}`).Reasons)
 	verdict = authority.Allow
 	require.ErrorIs(t, s.try("steal", `{}`).Err(), guard.ErrDenied)
+}
+
+func TestARuleThatPanicsDenies(t *testing.T) {
+	s := openShop(t, guard.Config{Watchers: []guard.Watcher{{
+		Restrict: func(context.Context, *guard.Admission) (authority.Decision, []string, error) { panic("oh") },
+	}}})
+	admission, err := s.Admit(t.Context(), guard.Call{Resource: "shop", Action: "look"})
+	require.ErrorContains(t, err, "panicked")
+	require.ErrorIs(t, admission.Err(), guard.ErrDenied)
+	assert.Len(t, logged[audit.CallDecided](s, audit.EventCallDecided), 1)
+}
+
+func TestObservingLogsButBlocksOnlyTheGuardsOwnFiles(t *testing.T) {
+	s := openShop(t, guard.Config{Observe: true})
+	require.NoError(t, s.try("steal", `{}`).Err())
+	require.NoError(t, s.try("pay", `{}`).Err())
+	keys, err := json.Marshal(map[string]string{"path": filepath.Join(s.dir, "keys", "OPERATOR.json")})
+	require.NoError(t, err)
+	require.ErrorIs(t, s.try("look", string(keys)).Err(), guard.ErrDenied)
+
+	var seen []string
+	for _, decided := range logged[audit.CallDecided](s, audit.EventCallDecided) {
+		seen = append(seen, fmt.Sprint(decided.Decision, " ", decided.Observed, decided.ApprovalID))
+	}
+	assert.Equal(t, []string{"deny true", "ask true", "deny false"}, seen)
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -56,15 +55,8 @@ func (i *issuing) signer(command *cobra.Command, agentType string) (*did.Signer,
 
 // terms reads a contract and applies the flags to it.
 func (i *issuing) terms(path string, now time.Time) (*authority.Contract, error) {
-	data, err := i.Read(path)
+	contract, err := i.Contract(path)
 	if err != nil {
-		return nil, err
-	}
-	contract, err := authority.ParseContract(path, data)
-	if err != nil {
-		return nil, err
-	}
-	if contract.Path, err = filepath.Abs(path); err != nil {
 		return nil, err
 	}
 	contract.SubjectAgentID = cmp.Or(i.agent, contract.SubjectAgentID)
@@ -180,14 +172,14 @@ wider than PARENT, and whatever it leaves out, such as limits, still binds.`,
 }
 
 func readChain(c *console.Console, path string) (authority.Chain, error) {
-	data, err := c.Read(path)
+	terms, err := c.Terms(path)
 	if err != nil {
 		return authority.Chain{}, err
 	}
-	chain, err := authority.ParseChain(data)
-	if err != nil && !authority.IsChain(data) {
-		err = errors.New("not a signed contract or a chain; run 'ambit contract sign' on it first")
+	if terms.Chain == nil {
+		return authority.Chain{}, console.InFile(path, errors.New("not signed; run 'ambit contract sign' on it first"))
 	}
+	chain, err := authority.ParseChain(terms.Chain)
 	return chain, console.InFile(path, err)
 }
 

@@ -2,20 +2,25 @@
 package checkcmd
 
 import (
-	"cmp"
+	"context"
+	"errors"
 	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ambit/ambit/authority"
+	"github.com/ambit/ambit/guard"
 	"github.com/ambit/ambit/internal/cli/console"
+	"github.com/ambit/ambit/internal/cli/guardflags"
 	"github.com/ambit/ambit/internal/safetext"
 )
 
 type flags struct {
-	contract, at, dir string
-	remote, json      bool
+	contract     *guardflags.Contract
+	store        *guardflags.Store
+	at, dir      string
+	remote, json bool
 }
 
 // New returns the command.
@@ -24,7 +29,8 @@ func New(c *console.Console) *cobra.Command {
 	check := &cobra.Command{
 		Use:   "check --contract FILE REQUEST",
 		Short: "Decide one call, and change nothing",
-		Long: `Decide one call against a contract. Nothing runs, and nothing is logged or spent.
+		Long: `Decide one call against a contract. Nothing runs, and nothing is logged or spent. The home's revocations count,
+and so does what its limits have spent, unless you give --at.
 
 REQUEST is a file, or - for standard input, that holds {"resource", "action", "input", "agentId"?}.
 The exit status is 0 for allow, 1 for deny, 3 for ask and 4 for simulate.`,
@@ -32,9 +38,9 @@ The exit status is 0 for allow, 1 for deny, 3 for ask and 4 for simulate.`,
     ambit check --contract contract.json -
   ambit check --contract contract.json --at 2026-09-15T12:00:00Z --json request.json`,
 		Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error { return f.run(c, args[0]) },
+		RunE: func(command *cobra.Command, args []string) error { return f.run(command.Context(), c, args[0]) },
 	}
-	check.Flags().StringVar(&f.contract, "contract", "", "the contract `file`")
+	f.contract, f.store = guardflags.AddContract(check, c), guardflags.AddStore(check, c)
 	check.Flags().StringVar(&f.at, "at", "", "decide at this RFC 3339 `time` (default now)")
 	check.Flags().StringVar(&f.dir, "dir", "", "the tool's working `folder`, where relative paths start (default unknown)")
 	check.Flags().BoolVar(&f.remote, "remote-disk", false, "the tool's files are on another machine, so follow no links")
@@ -42,15 +48,8 @@ The exit status is 0 for allow, 1 for deny, 3 for ask and 4 for simulate.`,
 	return check
 }
 
-func (f *flags) run(c *console.Console, requestFile string) error {
-	if f.contract == "" {
-		return console.Usagef("give the contract with --contract FILE")
-	}
-	now, err := console.TimeFlag("at", f.at)
-	if err != nil {
-		return err
-	}
-	verdict, err := f.decide(c, requestFile, now)
+func (f *flags) run(ctx context.Context, c *console.Console, requestFile string) error {
+	verdict, err := f.decide(ctx, c, requestFile)
 	if err != nil {
 		return err
 	}
@@ -60,25 +59,31 @@ func (f *flags) run(c *console.Console, requestFile string) error {
 	return console.Exit([...]int{authority.Deny: console.StatusFailure, authority.Ask: 3, authority.Simulate: 4}[verdict.Decision])
 }
 
-func (f *flags) decide(c *console.Console, requestFile string, now time.Time) (denied authority.Verdict, err error) {
+func (f *flags) decide(ctx context.Context, c *console.Console, requestFile string) (denied authority.Verdict, err error) {
+	var at time.Time
+	if f.at != "" {
+		if at, err = console.TimeFlag("at", f.at); err != nil {
+			return denied, err
+		}
+	}
 	h, err := c.Home()
 	if err != nil {
 		return denied, err
 	}
-	contract, err := c.Contract(f.contract)
-	if err != nil {
-		return denied, err
-	}
-	gate, err := authority.NewGate(contract, authority.GateOptions{RemoteDisk: f.remote, Protect: h.Protected()})
-	if err != nil {
+	config := guard.Config{Gate: authority.GateOptions{RemoteDisk: f.remote}}
+	if err := f.contract.Load(&config); err != nil {
 		return denied, err
 	}
 	request, err := f.request(c, requestFile)
 	if err != nil {
 		return denied, err
 	}
-	request.AgentID = cmp.Or(request.AgentID, contract.SubjectAgentID)
-	return gate.Check(request, now), nil
+	disconnect, err := f.store.Connect(ctx, &config)
+	if err != nil {
+		return denied, err
+	}
+	verdict, err := guard.Preview(ctx, h.Dir, config, request, at)
+	return verdict, errors.Join(err, disconnect())
 }
 
 func (f *flags) request(c *console.Console, path string) (request authority.Request, err error) {

@@ -1,21 +1,60 @@
 package console
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
 	"time"
 
 	"github.com/ambit/ambit/authority"
 )
 
-// Contract reads and validates a contract file. "-" is standard input.
-func (c *Console) Contract(path string) (*authority.Contract, error) {
-	if path != "-" {
-		return authority.LoadContract(path)
+// Terms is a contract file: plain, signed, or a chain of delegation.
+type Terms struct {
+	Contract *authority.Contract // if it is plain
+	Chain    []byte              // if not; unverified
+	Path     string              // absolute, or empty for standard input
+}
+
+// Terms reads a contract file. "-" is standard input.
+func (c *Console) Terms(name string) (terms Terms, err error) {
+	data, err := c.Read(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return terms, fmt.Errorf("%w; 'ambit contract new' drafts a contract", err)
+	} else if err != nil {
+		return terms, err
 	}
-	data, err := c.Read(path)
+	if name == "-" {
+		name = "standard input"
+	} else if terms.Path, err = filepath.Abs(name); err != nil {
+		return terms, err
+	}
+	if terms.Contract, err = authority.ParseContract(name, data); err == nil {
+		terms.Contract.Path = terms.Path
+	} else if authority.IsChain(data) {
+		terms.Chain, err = data, nil
+	}
+	return terms, err
+}
+
+// Contract is Terms for a command that only reads the rules. Of a signed file it
+// gives the last link, and checks no signature.
+func (c *Console) Contract(name string) (*authority.Contract, error) {
+	terms, err := c.Terms(name)
+	if err != nil || terms.Chain == nil {
+		return terms.Contract, err
+	}
+	chain, err := authority.ParseChain(terms.Chain)
 	if err != nil {
-		return nil, err
+		return nil, InFile(name, err)
 	}
-	return authority.ParseContract("standard input", data)
+	links, err := chain.Terms()
+	if err != nil {
+		return nil, InFile(name, err)
+	}
+	c.Notef("%s is signed; its last terms are read, and no signature is checked", name)
+	return links[len(links)-1], nil
 }
 
 // TimeFlag reads the value of a flag such as --at. Left out, it is now.

@@ -2,9 +2,6 @@ package guardflags
 
 import (
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -40,29 +37,11 @@ func (f *Contract) Load(config *guard.Config) error {
 		}
 		config.Issuers[issuer] = key
 	}
-	data, err := f.console.Read(f.path)
-	if errors.Is(err, os.ErrNotExist) {
-		return fmt.Errorf("%w; 'ambit contract new' drafts one", err)
-	} else if err != nil {
-		return err
+	terms, err := f.console.Terms(f.path)
+	if config.Contract, config.Chain = terms.Contract, terms.Chain; terms.Chain != nil && terms.Path != "" {
+		config.Gate.Protect = append(config.Gate.Protect, terms.Path)
 	}
-	var path string
-	if f.path != "-" {
-		if path, err = filepath.Abs(f.path); err != nil {
-			return err
-		}
-	}
-	if config.Contract, err = authority.ParseContract(f.path, data); err == nil {
-		config.Contract.Path = path
-		return nil
-	}
-	if !authority.IsChain(data) {
-		return err
-	}
-	if config.Chain = data; path != "" {
-		config.Gate.Protect = append(config.Gate.Protect, path)
-	}
-	return nil
+	return err
 }
 
 // InFile names the contract's file in an error about its chain.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ambit/ambit/audit"
 	"github.com/ambit/ambit/did"
+	"github.com/ambit/ambit/guard"
 	"github.com/ambit/ambit/internal/cli/console"
 	"github.com/ambit/ambit/internal/home"
 )
@@ -66,13 +67,26 @@ func rotate(ctx context.Context, h *home.Home, agentType string, revoke bool) (d
 			revoked = append(revoked, key)
 		}
 	}
-	if record, err = h.Keys.Rotate(ctx, agentType, time.Now(), revoked...); err != nil || agentType != home.Guard {
+	if record, err = h.Keys.Rotate(ctx, agentType, time.Now(), revoked...); err != nil {
 		return record, err
 	}
-	if err := passLogToNewKey(ctx, h); err != nil {
-		return record, fmt.Errorf("the key is rotated, but the log does not say so yet: %w", err)
+	if agentType == home.Guard {
+		err = passLogToNewKey(ctx, h)
+	} else {
+		err = tellRunningGuards(ctx, h, record)
+	}
+	if err != nil {
+		return record, fmt.Errorf("the key is rotated, but the home's guards do not know yet: %w", err)
 	}
 	return record, nil
+}
+
+func tellRunningGuards(ctx context.Context, h *home.Home, record did.Record) error {
+	operator, err := guard.OpenOperator(ctx, h.Dir, guard.Config{})
+	if err != nil {
+		return err
+	}
+	return errors.Join(operator.Learn(ctx, record), operator.Close())
 }
 
 // passLogToNewKey only opens the log: a writer with a later key records the rotation.
