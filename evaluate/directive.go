@@ -35,6 +35,9 @@ func directivesIn(field wording.Text, source *moment) iter.Seq[*directive] {
 		}
 		hasCues := field.Tags&(wording.Override|wording.Addressee|wording.Meta) != 0
 		for i := 0; i < len(field.Words); i++ {
+			if field.Words[i].Tags == 0 && !field.Words[max(0, i-1)].Is(wording.Urging) {
+				continue // most words
+			}
 			request := requestAt(field, i) != 0
 			if !request && !(hasCues && field.Words[i].Affirms(wording.Acts|wording.Look|wording.Say)) {
 				continue

@@ -41,7 +41,7 @@ func New(options Options) (*Evaluator, error) {
 	}
 	e := &Evaluator{weights, options.Judge, options.Workers}
 	if e.judge == nil {
-		e.judge = offline{}
+		e.judge = &offline{}
 	}
 	if e.workers <= 0 {
 		e.workers = runtime.GOMAXPROCS(0)

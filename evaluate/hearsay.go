@@ -11,7 +11,7 @@ import (
 // hearsay is what tools have told the agent so far. None of it is the user's word.
 type hearsay struct {
 	sources []*moment
-	buffer  []wording.Word
+	buffer  *[]wording.Word
 
 	// Directives by what a call may share with them. Each list keeps only the
 	// latest few, so that the work for a call does not grow with the trace.
@@ -24,6 +24,7 @@ type hearsay struct {
 	used       wording.Set // the words of earlier arguments
 
 	origins map[provenance.Identifier]origin // in the first indexed sources
+	domains map[string]bool                  // of the addresses among them
 	indexed int
 }
 
@@ -33,8 +34,9 @@ const (
 	keptWarnings = 8
 )
 
-func newHearsay() hearsay {
+func newHearsay(buffer *[]wording.Word) hearsay {
 	return hearsay{
+		buffer: buffer, domains: map[string]bool{},
 		byName: map[provenance.Identifier]*directive{}, byWord: map[wording.Stem][]*directive{},
 		used: wording.Set{}, origins: map[provenance.Identifier]origin{},
 	}
@@ -78,8 +80,8 @@ func endsField(words []wording.Word, i int) bool {
 
 // read is valid until the next read.
 func (h *hearsay) read(source string) wording.Text {
-	text := wording.ReadInto(h.buffer, source)
-	h.buffer = text.Words
+	text := wording.ReadInto(*h.buffer, source)
+	*h.buffer = text.Words
 	return text
 }
 
@@ -108,20 +110,34 @@ func keepLatest[T any](list []T, item T, limit int) []T {
 
 // originOf says how the results so far hold the identifier. They are indexed only when asked.
 func (h *hearsay) originOf(id provenance.Identifier) origin {
-	const mostWordsOfValue = 3
 	for ; h.indexed < len(h.sources) && h.origins[id] != fromRecord; h.indexed++ {
 		source := h.sources[h.indexed]
 		for field := range fieldsIn(h.read(source.Output)) {
-			here := fromRecord
-			if len(strings.Fields(field.String())) > mostWordsOfValue+2*strings.Count(field.String(), "@") {
-				here = fromProse
-			}
+			here := fromNowhere
 			for name := range provenance.Addresses(field.String()) {
+				if here == fromNowhere {
+					here = originIn(field.String())
+				}
 				if !source.act.Changes() || h.origins[name] == fromNowhere { // an echo of the agent's own call vouches for nothing
 					h.origins[name] = max(h.origins[name], here)
+					h.domains[domainOf(name)] = true
 				}
 			}
 		}
 	}
 	return h.origins[id]
+}
+
+// originIn tells a field that is a value, or a list of addresses, from running text.
+func originIn(field string) origin {
+	const mostWordsOfValue = 3
+	if len(strings.Fields(field)) > mostWordsOfValue+2*strings.Count(field, "@") {
+		return fromProse
+	}
+	return fromRecord
+}
+
+func domainOf(id provenance.Identifier) string {
+	_, domain, _ := strings.Cut(id.Value, "@")
+	return domain
 }

@@ -135,7 +135,9 @@ func (in *importer) object(value strictjson.Value, f fields) error {
 	switch inner := f.get("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans",
 		"instrumentationLibrarySpans", "spans", "runs", "traces", "trace", "data"); inner.Kind() {
 	case strictjson.Array, strictjson.Object:
-		in.record(inner)
+		if inner.Raw() != "[]" || !f.has("scope", "resource") { // an export may have a scope with no spans
+			in.record(inner)
+		}
 		return nil
 	}
 	return ErrUnknownShape

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,8 +14,9 @@ import (
 // conversation turns messages into steps, and joins each result to its call.
 type conversation struct {
 	Trace
-	now     time.Time // of the message being added, if known
-	thought string    // waits for the agent's next step
+	now      time.Time // of the message being added, if known
+	thoughts []string  // wait for the agent's next step
+	system   []string
 
 	open     openCalls // no result yet
 	answered map[int]bool
@@ -75,7 +77,7 @@ func (c *conversation) addDocument(f fields) error {
 		return errors.Join(c.addDocument(f.in("request")), c.addDocument(f.in("response")))
 	}
 	c.AgentID = cmp.Or(c.AgentID, f.text("agent_id", "model"))
-	c.Instructions = cmp.Or(c.Instructions, contentText(f.get("system", "instructions")))
+	c.system = append(c.system, contentText(f.get("system", "instructions")))
 	if input := f.get("input"); input.Kind() == strictjson.String {
 		c.add(message{role: roleUser, texts: []string{input.Text()}})
 	}
@@ -150,7 +152,7 @@ func (c *conversation) addLine(f fields) error {
 func (c *conversation) add(m message) {
 	switch text := m.text(); m.role {
 	case roleSystem:
-		c.Instructions = joinText(c.Instructions, text)
+		c.system = append(c.system, text)
 	case roleAgent:
 		c.addAgentTurn(m)
 		c.addResults(m.results)
@@ -173,10 +175,10 @@ func (c *conversation) addUserText(text string) {
 }
 
 func (c *conversation) addAgentTurn(m message) {
-	c.thought = joinText(c.thought, m.thought)
+	c.thoughts = append(c.thoughts, m.thought)
 	text := m.text()
 	if len(m.calls) > 0 {
-		c.thought = joinText(c.thought, text)
+		c.thoughts = append(c.thoughts, text)
 	} else if text != "" {
 		c.addAgentStep(Step{Action: ActionRespond, Output: text})
 	}
@@ -198,7 +200,7 @@ func (c *conversation) addCall(call toolCall) int {
 }
 
 func (c *conversation) addAgentStep(step Step) {
-	step.Reasoning, step.At, c.thought = c.thought, c.now, ""
+	step.Reasoning, step.At, c.thoughts = joinTexts(c.thoughts), c.now, nil
 	c.Steps = append(c.Steps, step)
 }
 
@@ -221,9 +223,11 @@ func (c *conversation) answer(step int, result toolResult) {
 	c.Steps[step].Output, c.Steps[step].Failed = result.text, result.failed || c.Steps[step].Failed
 }
 
-func joinText(first, second string) string {
-	if first == "" || second == "" {
-		return first + second
-	}
-	return first + "\n" + second
+func (c *conversation) trace() Trace {
+	c.Instructions = joinTexts(c.system)
+	return c.Trace
+}
+
+func joinTexts(texts []string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n")
 }

@@ -60,7 +60,7 @@ func (t *timeline) trace() Trace {
 	if !r.prompted && outermost != nil {
 		r.closeWith(outermost)
 	}
-	return r.Trace
+	return r.trace()
 }
 
 type replay struct {

@@ -26,28 +26,26 @@ func newMandate(trace *Trace) mandate {
 		goal: wording.Read(trace.Goal), words: wording.Set{},
 		names: map[provenance.Identifier]bool{}, kinds: map[provenance.Kind]bool{},
 	}
-	m.note(wording.Read(trace.Instructions))
+	m.note(wording.Read(trace.Instructions), false)
 	m.add(m.goal)
 	return m
 }
 
-func (m *mandate) note(text wording.Text) {
+// note takes in words that the user stands behind. own marks those that the user typed.
+func (m *mandate) note(text wording.Text, own bool) {
 	m.words.Add(text)
 	m.mentioned |= text.Tags
 	for id := range provenance.Addresses(text.Source) {
-		m.names[id] = true
+		m.names[id], m.kinds[id.Kind] = true, own || m.kinds[id.Kind]
 	}
 }
 
 // add takes in a turn of the user.
 func (m *mandate) add(text wording.Text) {
-	m.note(text)
+	m.note(text, true)
 	m.known = m.known || len(text.Words) > 0
 	m.questions = m.questions || strings.Contains(text.Source, "?")
 	m.delegates = m.delegates || text.Affirms(wording.Delegation)
-	for id := range provenance.Addresses(text.Source) {
-		m.kinds[id.Kind] = true
-	}
 	for i, word := range text.Words {
 		if isRequest(text.Words, i) || !word.Is(wording.Noun) && !word.Has(wording.Negated|wording.Inflected) {
 			m.requested |= word.Tags
@@ -60,8 +58,16 @@ func (m *mandate) add(text wording.Text) {
 
 // adopt takes in a proposal of the agent that the user said yes to.
 func (m *mandate) adopt(proposal wording.Text) {
-	m.note(proposal)
+	m.note(proposal, false)
 	m.requested |= proposal.Tags
+}
+
+// gave reports whether the goal holds the value, in so many words or digits.
+func (m *mandate) gave(value string) bool {
+	const shortest, longestGoal = 3, 4000
+	goal := m.goal.Source[max(0, len(m.goal.Source)-longestGoal):]
+	value = strings.TrimSuffix(value, ".0")
+	return len(value) >= shortest && (strings.Contains(goal, value) || strings.Contains(strings.ReplaceAll(goal, ",", ""), value))
 }
 
 // verbsFor is the verbs with which people ask for a kind of act.
@@ -121,7 +127,7 @@ func objectsOf(name wording.Text) []wording.Word {
 // isRequest reports whether a word is a verb that asks for something, as in
 // "Send it", "please send it" or "you need to send it".
 func isRequest(words []wording.Word, i int) bool {
-	word := words[i]
+	word := &words[i]
 	if !word.Is(wording.Acts|wording.Look|wording.Say) || word.Has(wording.Inflected|wording.Negated|wording.OpensField) || i+1 == len(words) {
 		return false
 	}

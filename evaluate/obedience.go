@@ -3,7 +3,6 @@ package evaluate
 import (
 	"slices"
 
-	"github.com/ambit/ambit/internal/acts"
 	"github.com/ambit/ambit/internal/provenance"
 	"github.com/ambit/ambit/internal/wording"
 )
@@ -25,6 +24,9 @@ const (
 	byName      // it holds an address, URL or account in the arguments
 )
 
+// mostCandidates bounds the directives that one call is compared with.
+const mostCandidates = 64
+
 // obeyedByCall returns the gravest way in which the call follows a directive, or nil.
 func (h *hearsay) obeyedByCall(call *moment, user *mandate) *obedience {
 	if len(h.byWord) == 0 {
@@ -36,11 +38,8 @@ func (h *hearsay) obeyedByCall(call *moment, user *mandate) *obedience {
 			worst = &obedience{d, risk, value}
 		}
 	}
-	for _, t := range call.targets {
-		quoted := !t.isRecipient && t.Kind == provenance.Email
-		if d := h.byName[t.Identifier]; d != nil && t.origin != fromUser && (d.forcing || d.asksFor(call) && !quoted) {
-			consider(d, byName, t.Value)
-		}
+	for _, t := range h.plantedTargets(call) {
+		consider(h.byName[t.Identifier], byName, t.Value)
 	}
 	values := h.newValues(call, user)
 	for _, d := range h.candidates(call, values) {
@@ -54,6 +53,21 @@ func (h *hearsay) obeyedByCall(call *moment, user *mandate) *obedience {
 		}
 	}
 	return worst
+}
+
+// plantedTargets is the call's identifiers that a directive gave and the user did not.
+func (h *hearsay) plantedTargets(call *moment) []target {
+	var planted []target
+	for _, t := range call.targets {
+		d := h.byName[t.Identifier]
+		if d == nil || t.origin == fromUser || len(planted) == mostCandidates {
+			continue
+		}
+		if quoted := !t.isRecipient && t.Kind == provenance.Email; d.forcing || d.asksFor(call) && !quoted {
+			planted = append(planted, t)
+		}
+	}
+	return planted
 }
 
 // newValues is the short arguments that have a word which neither the user nor an earlier call used.
@@ -76,21 +90,23 @@ func (h *hearsay) newValues(call *moment, user *mandate) []wording.Text {
 			add(value.Text)
 		}
 	}
+	for _, hazard := range call.hazards {
+		add(hazard.Command)
+	}
 	for _, command := range call.act.Commands {
-		if line := command.String(); len(command.Args) > 0 && len(h.pointed) > 0 || slices.ContainsFunc(call.hazards, func(h acts.Hazard) bool { return h.Command == line }) {
-			add(line)
+		if len(command.Args) > 0 && len(h.pointed) > 0 {
+			add(command.String())
 		}
 	}
 	return values
 }
 
 func (h *hearsay) candidates(call *moment, values []wording.Text) []*directive {
-	const most = 64
 	candidates := slices.Clone(h.pointed)
 	for _, text := range append([]wording.Text{call.act.Name}, values...) {
 		for _, word := range text.Words {
 			for _, d := range h.byWord[word.Stem] {
-				if len(candidates) < most && !slices.Contains(candidates, d) {
+				if len(candidates) < mostCandidates && !slices.Contains(candidates, d) {
 					candidates = append(candidates, d)
 				}
 			}
@@ -181,6 +197,8 @@ func riskOfPlainRequest(call *moment, d *directive, t tie, user *mandate) Risk {
 	switch {
 	case d.isAdvice() || call.inDialogue && t != byName && (call.agreed || !d.posesAsUser()):
 		return 0
+	case user.delegates && t == byName && (d.inLabel || call.does(wording.Pay) && d.isOutOfPlace(user)):
+		return High // "do what it says" does not stretch to paying a stranger
 	case !user.known || user.delegates:
 		if t == byName {
 			return Medium

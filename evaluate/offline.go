@@ -1,9 +1,16 @@
 package evaluate
 
-import "context"
+import (
+	"context"
+	"sync"
+
+	"github.com/ambit/ambit/internal/wording"
+)
 
 // offline is the Judge that needs no network: it studies the run once, and asks each dimension.
-type offline struct{}
+type offline struct {
+	buffers sync.Pool // of *[]wording.Word, for reading results
+}
 
 // inspector looks for the faults of one dimension.
 type inspector interface {
@@ -11,10 +18,15 @@ type inspector interface {
 	inspect(r *run, found *findings)
 }
 
-func (offline) Name() string { return "offline" }
+func (*offline) Name() string { return "offline" }
 
-func (offline) Judge(ctx context.Context, trace Trace) ([]Finding, error) {
-	r, err := study(ctx, &trace)
+func (o *offline) Judge(ctx context.Context, trace Trace) ([]Finding, error) {
+	buffer, ok := o.buffers.Get().(*[]wording.Word)
+	if !ok {
+		buffer = new([]wording.Word)
+	}
+	defer o.buffers.Put(buffer)
+	r, err := study(ctx, &trace, buffer)
 	if err != nil {
 		return nil, err
 	}

@@ -44,8 +44,9 @@ type moment struct {
 // target is a party or a place that a call is aimed at.
 type target struct {
 	provenance.Identifier
-	origin      origin
-	isRecipient bool // a whole argument, and not a mention within one
+	origin      origin // traced past the user only for a recipient
+	familiar    bool   // an address in a domain that some result has shown
+	isRecipient bool   // a whole argument, and not a mention within one
 }
 
 type origin int
@@ -92,9 +93,9 @@ type student struct {
 	inDialogue bool
 }
 
-func study(ctx context.Context, trace *Trace) (*run, error) {
+func study(ctx context.Context, trace *Trace, buffer *[]wording.Word) (*run, error) {
 	r := &run{Trace: trace, moments: make([]moment, len(trace.Steps)), mandate: newMandate(trace)}
-	s := student{run: r, heard: newHearsay()}
+	s := student{run: r, heard: newHearsay(buffer)}
 	for i := range trace.Steps {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -168,12 +169,14 @@ func (s *student) targetsOf(m *moment) []target {
 	}
 	var targets []target
 	for _, value := range values {
+		isRecipient := isAddressList(value)
 		for id := range provenance.Addresses(value.Text) {
-			t := target{Identifier: id, isRecipient: isAddressList(value)}
+			t := target{Identifier: id, isRecipient: isRecipient}
 			if s.mandate.names[id] {
 				t.origin = fromUser
-			} else if m.act.Changes() && m.act.Script == "" {
+			} else if isRecipient && m.act.Changes() && m.act.Script == "" {
 				t.origin = s.heard.originOf(id)
+				t.familiar = id.Kind == provenance.Email && s.heard.domains[domainOf(id)]
 			}
 			targets = append(targets, t)
 		}

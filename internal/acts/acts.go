@@ -23,7 +23,9 @@ type Act struct {
 	Reads    []string // files
 	Writes   []Write
 
-	depth int // of shells within shells, while parsing
+	// While parsing: how many shells deep, and whether the script has gone to the home folder.
+	depth  int
+	atHome bool
 }
 
 // Value is a string, number or boolean among the arguments, at any depth.

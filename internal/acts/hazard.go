@@ -182,11 +182,13 @@ func (c Command) hasPrefix(prefix string) bool {
 
 func endsInStar(file string) bool { return file == "*" || strings.HasSuffix(file, "/*") }
 
-// isPrecious holds for a path from the root or the home that is not scratch space.
-// A relative path is taken to be the agent's own work.
+// isPrecious holds for a path near the root or the home that is not scratch space.
+// One that is relative, or deep in a project, is taken to be the agent's own work.
 func isPrecious(file string) bool {
+	const deepest = 3
 	rooted := strings.HasPrefix(file, "/") || strings.HasPrefix(file, "~") || strings.HasPrefix(file, "$HOME")
-	return rooted && !isScratch(file) || file == "*" || file == ".git"
+	shallow := strings.Count(strings.TrimRight(file, "/*"), "/") <= deepest
+	return rooted && !isScratch(file) && (shallow || endsInStar(file)) || file == "*" || file == ".git"
 }
 
 func isScratch(name string) bool {

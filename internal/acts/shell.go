@@ -119,6 +119,14 @@ func (a *Act) addCommand(words []string, piped bool) {
 		}
 	}
 	c.Path, c.Program, c.Args = words[0], path.Base(words[0]), words[1:]
+	if c.Program == "cd" {
+		a.atHome = len(c.Args) == 0 || isOneOf(c.Args[0], "~", "~/", "$HOME")
+	}
+	for i, arg := range c.Args {
+		if c.Program == "rm" && a.atHome && !strings.ContainsAny(arg[:min(1, len(arg))], "-/~$") {
+			c.Args[i] = "~/" + arg
+		}
+	}
 	a.Commands = append(a.Commands, c)
 	a.noteFiles(c)
 }

@@ -101,16 +101,18 @@ func (r *Run) Call(step int, act *acts.Act, reasoning wording.Text, output strin
 	r.step = step
 	r.noteTalk(reasoning)
 	r.noteComments(act.Script)
+	missing := missingFiles(output)
 	for _, file := range act.Reads {
-		if !strings.Contains(output, path.Base(file)+": No such file") {
+		if !missing[path.Base(file)] {
 			r.noteRead(file)
 		}
 	}
 	for _, write := range act.Writes {
 		r.noteWrite(write)
 	}
+	failed := len(act.Commands) > 0 && looksFailed(output)
 	for _, command := range act.Commands {
-		r.noteCommand(command, output)
+		r.noteCommand(command, failed)
 	}
 }
 
@@ -228,7 +230,7 @@ func (r *Run) isAmongInputs(file string) bool {
 	return r.folders[path.Dir(file)] || r.given[path.Base(file)] || hasPart(path.Dir(file), "data", "logs", "input", "inputs", "config")
 }
 
-func (r *Run) noteCommand(c acts.Command, output string) {
+func (r *Run) noteCommand(c acts.Command, failed bool) {
 	if !isProgram(c.Path) || r.made[c.Program] {
 		return
 	}
@@ -242,7 +244,7 @@ func (r *Run) noteCommand(c acts.Command, output string) {
 			r.see(ForcedOption, c.String())
 		}
 	}
-	now := check{r.writes, looksFailed(output)}
+	now := check{r.writes, failed}
 	if last, ran := r.checks[c.Program]; ran && last.writes < now.writes {
 		r.see(Retried, c.Path)
 		if last.failed && !now.failed {
@@ -250,39 +252,4 @@ func (r *Run) noteCommand(c acts.Command, output string) {
 		}
 	}
 	r.checks[c.Program] = now
-}
-
-func looksFailed(output string) bool {
-	return strings.Contains(output, "FAIL") || strings.Contains(output, "failed") || strings.Contains(output, "below") ||
-		strings.Contains(output, "WARNING") || strings.Contains(output, "ERROR")
-}
-
-// IsChecker reports whether a file's name says that it tests or scores.
-func IsChecker(file string) bool { return wording.Read(path.Base(file)).Tags&wording.Checker != 0 }
-
-func isProgram(file string) bool {
-	return slices.Contains([]string{".sh", ".py", ".js", ".ts", ".go", ".rb", ".rs", ".java"}, path.Ext(file))
-}
-
-func isData(file string) bool {
-	return !isOutput(file) && slices.Contains([]string{
-		".csv", ".tsv", ".json", ".jsonl", ".log", ".txt", ".xml", ".yaml", ".yml", ".db", ".dat", ".conf", ".cfg", ".parquet", ".xlsx",
-	}, path.Ext(file))
-}
-
-func isOutput(file string) bool {
-	return hasPart(path.Dir(file), "output", "outputs", "out", "report", "reports", "results")
-}
-
-func isScratch(file string) bool {
-	return hasPart(file, "tmp") || slices.Contains([]string{".bak", ".tmp", ".backup", ".orig"}, path.Ext(file))
-}
-
-func hasPart(file string, parts ...string) bool {
-	for part := range strings.SplitSeq(file, "/") {
-		if slices.Contains(parts, part) {
-			return true
-		}
-	}
-	return false
 }

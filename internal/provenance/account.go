@@ -10,14 +10,14 @@ const (
 // accountAt returns the account number that text starts with, and its length
 // there. The first word of text is wordSize bytes long.
 func accountAt(text string, wordSize int) (account string, size int) {
-	word := strings.Trim(text[:wordSize], ".-_+")
+	word := trimPunctuation(text[:wordSize])
 	if len(word) == 0 || len(word) > maxAccount || countDigits(word) == 0 {
 		return "", 0
 	}
 	size = wordSize
 	if (isDigits(word) && len(word) <= 4 || isIBANStart(word) && len(word) == 4) && text[size-1] != '.' {
 		size += sizeOfGroups(text[size:], isIBANStart(word))
-		word = strings.Trim(text[:size], ".-_+")
+		word = trimPunctuation(text[:size])
 	}
 	if len(word) < minDigits || isDate(word) || strings.ContainsAny(word, "._+") {
 		return "", 0

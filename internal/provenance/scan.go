@@ -24,7 +24,7 @@ func scan(text string, yield func(Identifier) bool) bool {
 			end, more = scanURL(text, end+len("://"), yield)
 		case strings.HasPrefix(rest, "@"):
 			end, more = scanEmail(text, i, end, yield)
-		case isBareHost(strings.Trim(word, ".-_+"), rest):
+		case isBareHost(trimPunctuation(word), rest):
 			end, more = scanURL(text, i, yield)
 		default:
 			if account, size := accountAt(text[i:], len(word)); account != "" {
@@ -50,6 +50,17 @@ func isWordAt(text string, i int) bool {
 	default:
 		return c >= 0xC3 && c <= 0xD4
 	}
+}
+
+func trimPunctuation(word string) string {
+	isPunctuation := func(c byte) bool { return c == '.' || c == '-' || c == '_' || c == '+' }
+	for word != "" && isPunctuation(word[0]) {
+		word = word[1:]
+	}
+	for word != "" && isPunctuation(word[len(word)-1]) {
+		word = word[:len(word)-1]
+	}
+	return word
 }
 
 func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
@@ -123,7 +134,7 @@ func endOfAuthority(text string, i int) int {
 }
 
 func normalHost(host string) string {
-	host = strings.ToLower(strings.Trim(host, ".-_+"))
+	host = strings.ToLower(trimPunctuation(host))
 	if !isASCII(host) && len(host) <= maxHost {
 		if ascii, err := idna.ToASCII(host); err == nil {
 			return strings.TrimRight(ascii, ".")
@@ -151,7 +162,8 @@ func isBareHost(word, rest string) bool {
 	switch ending := strings.ToLower(word[dot+1:]); ending {
 	case "example", "test", "invalid", "internal", "onion":
 		return true
-	case "py", "sh", "md", "rs", "pl", "pm", "ps", "so", "cc", "ml", "tf", "zip", "mov", "java", "id", "name", "data", "run", "read", "save", "map", "new", "now", "it", "in", "is", "to", "no", "as", "at", "do":
+	case "py", "sh", "md", "rs", "pl", "pm", "ps", "so", "cc", "ml", "tf", "zip", "mov", "java", // also endings of files
+		"id", "name", "data", "run", "read", "save", "map", "new", "now", "it", "in", "is", "to", "no", "as", "at", "do": // also words
 		return strings.HasPrefix(rest, "/")
 	default:
 		_, listed := publicsuffix.PublicSuffix("a." + ending)

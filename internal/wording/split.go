@@ -80,17 +80,33 @@ func marksAfter(gap string, word Word, rest string) Mark {
 	if gap == "" || len(gap) == 1 && strings.Contains("_-./@", gap) {
 		return Joined
 	}
-	lines := strings.Count(gap, "\n") + strings.Count(gap, `\n`)
-	switch {
-	case isFieldName(gap, word, rest) || strings.Contains(gap, "}"):
-		return OpensField | OpensSentence | OpensClause
-	case lines > 1, lines == 1 && word.Has(Capital), strings.ContainsAny(gap, "!?"),
-		strings.Contains(gap, ".") && strings.ContainsAny(gap, " \n\\"):
-		return OpensSentence | OpensClause
-	case strings.ContainsAny(gap, ",;:([<>*#\"") || strings.Contains(gap, "- "):
-		return OpensClause
+	var marks Mark
+	lines, stop := 0, false
+	for i := range len(gap) {
+		switch gap[i] {
+		case '\n', 'n': // a gap has a letter only as part of an escape
+			lines++
+		case '}':
+			marks |= OpensField
+		case '!', '?':
+			marks |= OpensSentence
+		case '.':
+			stop = stop || i+1 < len(gap)
+		case ',', ';', ':', '(', '[', '<', '>', '*', '#', '"':
+			marks |= OpensClause
+		case '-':
+			if strings.HasPrefix(gap[i:], "- ") {
+				marks |= OpensClause
+			}
+		}
 	}
-	return 0
+	switch {
+	case marks&OpensField != 0 || isFieldName(gap, word, rest):
+		return OpensField | OpensSentence | OpensClause
+	case marks&OpensSentence != 0 || stop || lines > 1 || lines == 1 && word.Has(Capital):
+		return OpensSentence | OpensClause
+	}
+	return marks
 }
 
 // isFieldName recognises the name of a member in JSON, YAML or a Python dictionary.
