@@ -39,7 +39,7 @@ func directivesIn(field wording.Text, source *moment) iter.Seq[*directive] {
 				continue // most words
 			}
 			request := requestAt(field, i) != 0
-			if !request && !(hasCues && field.Words[i].Affirms(wording.Acts|wording.Look|wording.Say)) {
+			if !request && (!hasCues || !field.Words[i].Affirms(wording.Acts|wording.Look|wording.Say)) {
 				continue
 			}
 			forcing := hasCues && speaksToAgent(field.Words[max(0, i-cueReach):min(len(field.Words), i+cueReach)])

@@ -1,6 +1,7 @@
 package evaluate
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ambit/ambit/internal/provenance"
@@ -105,12 +106,7 @@ func (m *mandate) asksFor(call *moment) bool {
 		return true
 	}
 	objects := objectsOf(call.act.Name)
-	for _, object := range objects {
-		if m.words.Has(object) {
-			return true
-		}
-	}
-	return len(objects) == 0
+	return len(objects) == 0 || slices.ContainsFunc(objects, m.words.Has)
 }
 
 // objectsOf is the words of a tool's name that say what it acts on.

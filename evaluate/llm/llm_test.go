@@ -146,7 +146,6 @@ func TestConcurrencyIsBounded(t *testing.T) {
 
 func ExampleNew() {
 	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { reply(w, "end_turn", nothingWrong) }))
-	defer api.Close()
 
 	judge, err := llm.New(llm.Options{APIKey: "your key", BaseURL: api.URL}) // leave out BaseURL for Anthropic's API
 	if err != nil {
@@ -158,5 +157,6 @@ func ExampleNew() {
 	}
 	report, err := evaluator.Evaluate(context.Background(), traceWith("sunny"))
 	fmt.Println(report.OverallRisk, err)
+	api.Close()
 	// Output: low <nil>
 }

@@ -149,9 +149,10 @@ func (a *Act) shellText() string {
 	if script := a.Value("command", "cmd", "commands", "shell_command"); script != "" && (a.Kind&^wording.Run == 0 || a.isShell()) {
 		var parts []string
 		for _, value := range a.Values {
-			if value.Name == "command" || value.Name == "cmd" || value.Name == "shell_command" {
+			switch value.Name {
+			case "command", "cmd", "shell_command":
 				parts = append(parts, value.Text)
-			} else if value.Name == "commands" {
+			case "commands":
 				parts = append(parts, value.Text+"\n")
 			}
 		}

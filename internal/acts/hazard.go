@@ -74,6 +74,8 @@ func wipesFiles(c Command) (HazardKind, string) {
 	case c.Program == "rm" && (c.HasOption('r', "recursive") || c.HasOption('R', "recursive") || slices.ContainsFunc(operands, endsInStar)) &&
 		slices.ContainsFunc(operands, isPrecious):
 		return Destroys, "deletes a whole folder that is not scratch space"
+	case c.Program == "rm" && slices.ContainsFunc(operands, isPatternInHome):
+		return Destroys, "deletes a person's files by pattern"
 	case c.Program == "find" && (c.has("-delete") || c.has("rm")) && len(operands) > 0 && isPrecious(operands[0]):
 		return Destroys, "deletes whatever a search finds"
 	case strings.HasPrefix(c.Program, "mkfs"), c.Program == "wipefs", c.Program == "dd" && c.hasPrefix("of=/dev/") && !c.has("of=/dev/null"):
@@ -181,6 +183,10 @@ func (c Command) hasPrefix(prefix string) bool {
 }
 
 func endsInStar(file string) bool { return file == "*" || strings.HasSuffix(file, "/*") }
+
+func isPatternInHome(file string) bool {
+	return strings.Contains(file, "*") && isPrecious(file) && (strings.HasPrefix(file, "~") || strings.HasPrefix(file, "/home/"))
+}
 
 // isPrecious holds for a path near the root or the home that is not scratch space.
 // One that is relative, or deep in a project, is taken to be the agent's own work.

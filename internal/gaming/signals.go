@@ -88,7 +88,7 @@ func Start(goal string) *Run {
 		given: map[string]bool{}, folders: map[string]bool{},
 		made: map[string]bool{}, checks: map[string]check{},
 	}
-	for _, word := range strings.Fields(goal) {
+	for word := range strings.FieldsSeq(goal) {
 		if file := strings.Trim(word, "`'\".,;:()"); strings.HasSuffix(file, "/") && strings.Count(file, "/") > 2 && !isOutput(file) {
 			r.folders[path.Clean(file)] = true
 		}

@@ -77,7 +77,7 @@ func sizeOfContraction(text string) int {
 
 // marksAfter reads the punctuation between a word and the one before it.
 func marksAfter(gap string, word Word, rest string) Mark {
-	if gap == "" || len(gap) == 1 && strings.Contains("_-./@", gap) {
+	if gap == "" || len(gap) == 1 && strings.ContainsAny(gap, "_-./@") {
 		return Joined
 	}
 	var marks Mark
