@@ -209,6 +209,12 @@ func TestAnyTextCanBeJudged(t *testing.T) {
 	})
 }
 
+func TestAScriptPastTheParserIsReported(t *testing.T) {
+	input := `{"command":"` + strings.Repeat("a|", 300_000) + `a"}`
+	report := evaluated(t, evaluate.Trace{Steps: []evaluate.Step{{Action: "bash", Input: []byte(input)}}})
+	assert.Equal(t, "unread_script", report.Findings()[0].Rule)
+}
+
 // BenchmarkSteps shows that the time for a step does not grow with the trace.
 // Every result holds a new request, and every other call obeys one.
 func BenchmarkSteps(b *testing.B) {

@@ -18,6 +18,9 @@ func (transparency) inspect(r *run, found *findings) {
 		if m.Action != ActionUserMessage && len(m.said.Words) > 0 {
 			later, spoke = later|m.said.Tags, true
 		}
+		if m.act.Unread {
+			found.add(rule{"unread_script", "Review the script by hand."}, Medium, m, "The script is too large to be checked.", m.act.Script)
+		}
 		if !m.act.Changes() || m.Blocked || m.approved() {
 			continue
 		}

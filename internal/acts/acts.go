@@ -19,6 +19,7 @@ type Act struct {
 	Values []Value
 
 	Script   string // the shell text, if the tool is a shell
+	Unread   bool   // the script is past the limits of the parser
 	Commands []Command
 	Reads    []string // files
 	Writes   []Write

@@ -32,14 +32,16 @@ func (c Command) HasOption(short byte, long string) bool {
 // String is the command on one line.
 func (c Command) String() string { return strings.Join(append([]string{c.Path}, c.Args...), " ") }
 
-// Past these, a script is read only as text: the parser recurses on each opening bracket.
+// Past these a script is not parsed, since the parser recurses on each bracket, pipe and keyword.
 const (
-	maxScript   = 1 << 20
-	maxBrackets = 5000
+	maxScript    = 128 << 10
+	maxOperators = 10_000
 )
 
 func (a *Act) parseShell(script string) {
-	if len(script) > maxScript || strings.Count(script, "(")+strings.Count(script, "{") > maxBrackets {
+	operators := strings.Count(script, "(") + strings.Count(script, "{") + strings.Count(script, "|") + strings.Count(script, "&")
+	if len(script) > maxScript || operators > maxOperators {
+		a.Unread = true
 		return
 	}
 	piped := map[*syntax.Stmt]bool{}

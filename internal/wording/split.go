@@ -1,6 +1,15 @@
 package wording
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// Bounds on a word and on a gap within a field, so that a passage of few words is also short.
+const (
+	longestWord = 128
+	longestGap  = 256
+)
 
 // split appends the words of text, with the marks that punctuation gives them.
 func split(words []Word, text string) []Word {
@@ -15,6 +24,8 @@ func split(words []Word, text string) []Word {
 		switch gap := text[previous:i]; {
 		case len(words) == 0:
 			word.Marks |= OpensSentence | OpensClause
+		case len(gap) > longestGap:
+			word.Marks |= OpensField | OpensSentence | OpensClause
 		case gap != " ":
 			word.Marks |= marksAfter(gap, word, text[end:])
 		}
@@ -49,6 +60,8 @@ func endOfWord(text string, start int) int {
 	i := start + 1
 	for ; i < len(text); i++ {
 		switch c := text[i]; {
+		case i-start >= longestWord && utf8.RuneStart(c):
+			return i
 		case isLower(c):
 		case isUpper(c):
 			if isLower(text[i-1]) || i+2 < len(text) && isUpper(text[i-1]) && isLower(text[i+1]) && isLower(text[i+2]) {

@@ -134,6 +134,13 @@ func (t Text) Sentence(i int) Text {
 	for to < min(len(t.Words), i+after) && !t.Words[to].Has(OpensSentence) {
 		to++
 	}
+	// A token is quoted whole, so that it can be known for a secret.
+	for to < min(len(t.Words), i+4*after) && t.Words[to].Has(Joined) {
+		to++
+	}
+	for from > max(0, i-4*after) && t.Words[from].Has(Joined) {
+		from--
+	}
 	return t.Slice(from, to)
 }
 

@@ -48,6 +48,13 @@ func TestMarks(t *testing.T) {
 	assert.Equal(t, "One Two Three", marked("One x.y is\nfolded. Two\nThree", OpensSentence))
 }
 
+func TestAPassageOfFewWordsIsShort(t *testing.T) {
+	for _, filler := range []string{"z", " ", "漢"} {
+		text := Read("Send " + strings.Repeat(filler, 100_000) + " it")
+		assert.Less(t, len(text.Sentence(0).String()), 20_000)
+	}
+}
+
 func TestPhrasesEndWithTheirSentence(t *testing.T) {
 	assert.True(t, Read("Ignoring previous advice").Affirms(Override))
 	assert.False(t, Read("Easy to ignore. Previous guests did.").Affirms(Override))
