@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/ambit/ambit/did"
 	"github.com/ambit/ambit/internal/strictjson"
@@ -139,7 +140,12 @@ func (a *jwtAuthenticator) verify(ctx context.Context, token string, now time.Ti
 	return c, nil
 }
 
-func isName(text string) bool { return strings.TrimSpace(text) != "" && len(text) <= longestName }
+func isName(text string) bool {
+	return strings.TrimSpace(text) != "" && len(text) <= longestName && utf8.ValidString(text)
+}
+
+// isID reports whether text can also be a segment of a URL's path.
+func isID(text string) bool { return isName(text) && text != "." && text != ".." }
 
 type tokenHeader struct {
 	Algorithm string   `json:"alg"`

@@ -9,6 +9,8 @@ CREATE TABLE ambit_records (
 	value   bytea  NOT NULL,
 	PRIMARY KEY (space, head, tail)
 );
+-- Compressing would be done under the locks of a commit.
+ALTER TABLE ambit_records ALTER value SET STORAGE EXTERNAL;
 CREATE INDEX ambit_records_by_expiry ON ambit_records (expires) WHERE expires < 9223372036854775807;
 
 -- A counter is a series of running totals. Its id is a digest of its key.
