@@ -3,6 +3,7 @@ package control
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"net/http"
 
@@ -102,7 +103,7 @@ func (c *call) record(g *grant, check Check, ruling authority.Ruling) (Event, er
 		return Event{}, err
 	}
 	digest := sha256.Sum256([]byte(check.Nonce))
-	nonce, reads := []store.Op{store.Spend{Key: nonces.key(c.Tenant, string(digest[:]))}}, len(c.draft.ops)
+	nonce, reads := []store.Op{store.Spend{Key: nonces.key(c.Tenant, hex.EncodeToString(digest[:]))}}, len(c.draft.ops)
 	for {
 		decided, err := c.commitDecision(g, kept, check.Request, ruling, nonce)
 		refusal, refused := errors.AsType[*store.Refusal](err)

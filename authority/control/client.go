@@ -28,6 +28,9 @@ type Client struct {
 	HTTP *http.Client // by default, http.DefaultClient
 }
 
+// unexpectedReply is the code for what no control plane sends.
+const unexpectedReply = "unexpected_reply"
+
 // CreatePolicy stores a draft. It needs PolicyAdmin.
 func (c Client) CreatePolicy(ctx context.Context, request PolicyRequest) (Policy, error) {
 	return post[Policy](ctx, c, "/v1/policies", request)
@@ -89,7 +92,11 @@ func (c Client) Decide(ctx context.Context, id string, decision authority.Approv
 
 // Consume uses up an approval. If there is no error, the tool may run once.
 func (c Client) Consume(ctx context.Context, id, actionDigest string) (Approval, error) {
-	return post[Approval](ctx, c, "/v1/approvals/"+url.PathEscape(id)+"/consume", consumption{actionDigest})
+	approval, err := post[Approval](ctx, c, "/v1/approvals/"+url.PathEscape(id)+"/consume", consumption{actionDigest})
+	if err == nil && approval.Status != authority.Consumed {
+		err = &Error{Status: http.StatusOK, Code: unexpectedReply}
+	}
+	return approval, err
 }
 
 // StoreReceipt files a Ledger receipt, for good.
@@ -213,7 +220,7 @@ func (c Client) open(ctx context.Context, path string, body []byte) (io.ReadClos
 	defer response.Body.Close()
 	refusal := &Error{Status: response.StatusCode}
 	if data, _ := io.ReadAll(io.LimitReader(response.Body, largestBody)); strictjson.Unmarshal(data, refusal) != nil || refusal.Code == "" {
-		refusal.Code = "unexpected_reply"
+		refusal.Code = unexpectedReply
 	}
 	return nil, refusal
 }

@@ -24,7 +24,7 @@ const (
 // gains the tenant, so that no tenant's log can pass for another's.
 func (c *call) entry(eventType, session, summary string, payload jsontext.Value) audit.Event {
 	author := encode(struct {
-		Tenant string `json:"tenantId"`
+		Tenant string `json:"tenant"`
 		Caller string `json:"caller"`
 	}{c.Tenant, c.Subject})
 	return audit.Event{

@@ -116,11 +116,34 @@ func (p PolicyRequest) title() string {
 // validate compiles a contract on these terms.
 func (t Terms) validate(now time.Time) error {
 	const sample = "sample"
-	_, err := compile(t.contract(sample, sample, ContractRequest{AgentID: sample, Purpose: sample, ExpiresAt: now.Add(time.Hour)}, now))
+	g, err := compile(t.contract(sample, sample, ContractRequest{AgentID: sample, Purpose: sample, ExpiresAt: now.Add(time.Hour)}, now))
 	if fault, ok := errors.AsType[*authority.ContractError](err); ok { // its line and column are not the caller's
 		return fmt.Errorf("%s: %w", fault.Pointer, fault.Err)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	contract := g.Gates()[0].Contract()
+	if len(contract.Capabilities) == 0 && contract.Otherwise == authority.Deny {
+		return errors.New("/capabilities: the policy grants nothing")
+	}
+	return checkNoHome(contract)
+}
+
+// checkNoHome refuses "~", which would name the server's folder and not the tool's.
+func checkNoHome(contract *authority.Contract) error {
+	paths := slices.Clone(contract.Protect)
+	for _, capability := range contract.Capabilities {
+		for _, condition := range capability.Where {
+			paths = append(append(paths, condition.Under...), condition.Glob...)
+		}
+	}
+	for _, path := range paths {
+		if strings.HasPrefix(strings.TrimPrefix(path, "!"), "~") {
+			return fmt.Errorf(`%q: a control plane does not know the tools' home; write an absolute path or start with "**/"`, path)
+		}
+	}
+	return nil
 }
 
 type activation struct {

@@ -156,7 +156,7 @@ type tokenHeader struct {
 
 func checkHeader(token string) error {
 	parts := strings.SplitN(token, ".", 4)
-	if len(parts) != 3 || len(token) > longestToken {
+	if len(parts) != 3 || len(token) > longestToken || strings.ContainsAny(token, "\r\n") { // base64 skips line ends
 		return unauthorized("jwt_malformed")
 	}
 	var decoded [3][]byte
