@@ -88,7 +88,7 @@ func (c *call) write(w http.ResponseWriter, answer reply) {
 	if answer.stream == nil {
 		_, _ = w.Write(answer.body)
 	} else if err := answer.stream(out); err != nil {
-		c.explain(err)
+		_ = c.explain(err)          // too late to tell the caller, but it is logged
 		panic(http.ErrAbortHandler) // so that no client takes a part for the whole
 	}
 }

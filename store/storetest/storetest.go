@@ -70,13 +70,13 @@ func (s subject) commit(now time.Duration, ops ...store.Op) {
 	require.NoError(s, s.try(now, ops...))
 }
 
-func (s subject) refused(why error, now time.Duration, ops ...store.Op) *store.Refusal {
+func (s subject) refused(why error, now time.Duration, ops ...store.Op) store.Refusal {
 	s.Helper()
 	err := s.try(now, ops...)
 	require.ErrorIs(s, err, why)
 	var refusal *store.Refusal
 	require.ErrorAs(s, err, &refusal)
-	return refusal
+	return *refusal
 }
 
 func (s subject) get(now time.Duration, keys ...store.Key) []store.Record {
