@@ -24,22 +24,21 @@ const (
 	fetchBurst    = 3
 )
 
-var errUnreachable = errors.New("oidc: cannot fetch the provider's keys")
-
-// keySet adds two things to go-oidc's, which trusts a key until some token
-// fails, and fetches for every token that does: a lifetime and a throttle.
+// keySet decides when to fetch, and leaves reading keys and checking signatures
+// to go-oidc. That alone would trust a key until some token failed, and fetch
+// for every token that did.
 type keySet struct {
 	address string
 	client  *http.Client
-	now     atomic.Pointer[time.Time] // of the latest caller
 	current atomic.Pointer[generation]
 
 	mu       sync.Mutex
 	paidTill time.Time // each fetch moves it on by fetchInterval
-	document []byte    // the outcome of the last fetch
-	failure  error
+	fetches  atomic.Int64
+	failure  error // of the last fetch
 }
 
+// generation is the keys of one fetch.
 type generation struct {
 	*gooidc.RemoteKeySet
 	born time.Time
@@ -50,39 +49,48 @@ func newKeySet(address string, client *http.Client) *keySet {
 }
 
 func (k *keySet) VerifySignature(ctx context.Context, token string, now time.Time) ([]byte, error) {
-	k.now.Store(&now)
-	payload, err := k.keys(now).VerifySignature(ctx, token)
-	if err != nil && !errors.Is(err, errUnreachable) && ctx.Err() == nil {
+	seen := k.fetches.Load()
+	if keys := k.current.Load(); keys != nil && now.Sub(keys.born).Abs() < keyLifetime {
+		if payload, err := keys.VerifySignature(ctx, token); err == nil {
+			return payload, nil
+		}
+	}
+	if err := k.refresh(seen, now); err != nil {
+		return nil, fmt.Errorf("oidc: cannot fetch the provider's keys: %w", err)
+	}
+	payload, err := k.current.Load().VerifySignature(ctx, token)
+	if err != nil && ctx.Err() == nil {
 		return nil, fmt.Errorf("%w: %w", did.ErrSignature, err)
 	}
 	return payload, err
 }
 
-func (k *keySet) keys(now time.Time) *generation {
-	old := k.current.Load()
-	if old == nil || now.Sub(old.born).Abs() >= keyLifetime {
-		throttled := gooidc.ClientContext(context.Background(), &http.Client{Transport: k})
-		k.current.CompareAndSwap(old, &generation{gooidc.NewRemoteKeySet(throttled, k.address), now})
-	}
-	return k.current.Load()
-}
-
-// RoundTrip answers go-oidc's fetch, with the last outcome if it comes too soon.
-func (k *keySet) RoundTrip(*http.Request) (*http.Response, error) {
+// refresh fetches the keys, unless it is too soon or another caller just has.
+// It returns the outcome of the last fetch.
+func (k *keySet) refresh(seen int64, now time.Time) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	now := *k.now.Load()
 	if owed := k.paidTill.Sub(now); owed < 0 || owed > keyLifetime { // idle, or the clock went back
 		k.paidTill = now
 	}
-	if k.paidTill.Sub(now) <= (fetchBurst-1)*fetchInterval {
-		k.paidTill = k.paidTill.Add(fetchInterval)
-		k.document, k.failure = k.fetch()
+	if k.fetches.Load() != seen || k.paidTill.Sub(now) > (fetchBurst-1)*fetchInterval {
+		return k.failure
 	}
-	if k.failure != nil {
-		return nil, fmt.Errorf("%w: %w", errUnreachable, k.failure)
+	k.paidTill = k.paidTill.Add(fetchInterval)
+	var document []byte
+	if document, k.failure = k.fetch(); k.failure == nil {
+		offline := gooidc.ClientContext(context.Background(), &http.Client{Transport: fetched(document)})
+		k.current.Store(&generation{gooidc.NewRemoteKeySet(offline, k.address), now})
 	}
-	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(k.document))}, nil
+	k.fetches.Add(1)
+	return k.failure
+}
+
+// fetched is a transport that answers with a document already in hand.
+type fetched []byte
+
+func (f fetched) RoundTrip(*http.Request) (*http.Response, error) {
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(f))}, nil
 }
 
 func (k *keySet) fetch() ([]byte, error) {
