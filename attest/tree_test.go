@@ -47,7 +47,7 @@ func TestChangesAgreeWithATreeBuiltFromScratch(t *testing.T) {
 			}
 		}
 		require.Equal(t, rootFromScratch(leaves), tree.Root())
-		for n := range len(leaves) {
+		for n := range leaves {
 			membership, err := tree.Membership(number(n + 1))
 			if index := slices.Index(leaves, number(n+1)); index < 0 {
 				require.ErrorIs(t, err, ErrNotMember)
