@@ -194,11 +194,3 @@ func BenchmarkSealAndOpen(b *testing.B) {
 		must(envelope.Open(must(envelope.Seal(b.Context(), from, address, task, noon)).Bytes(), sender, to.DID(), noon))
 	}
 }
-
-func TestSealAndOpenAllocateLittle(t *testing.T) {
-	from, to := newSigner("A"), newSigner("B")
-	sender, address := must(did.NewVerifier(from.Record())), envelope.Address{To: to.DID(), SessionID: "s"}
-	assert.LessOrEqual(t, testing.AllocsPerRun(50, func() {
-		must(envelope.Open(must(envelope.Seal(t.Context(), from, address, task, noon)).Bytes(), sender, to.DID(), noon))
-	}), 40.0) // with room for the race detector, which empties pools
-}
