@@ -1,4 +1,4 @@
-.PHONY: build test lint bench bench-peers quality
+.PHONY: build test lint bench bench-peers quality playground
 
 build:
 	go build -o bin/ambit ./cmd/ambit
@@ -18,3 +18,6 @@ bench-peers:
 
 quality:
 	go run ./internal/tools/quality
+
+playground:
+	go run ./internal/tools/playground dist/playground.html

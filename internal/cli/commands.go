@@ -18,7 +18,6 @@ import (
 	"github.com/ambit/ambit/internal/cli/idcmd"
 	"github.com/ambit/ambit/internal/cli/logcmd"
 	"github.com/ambit/ambit/internal/cli/mcpcmd"
-	"github.com/ambit/ambit/internal/cli/reportcmd"
 	"github.com/ambit/ambit/internal/cli/servecmd"
 )
 
@@ -38,7 +37,7 @@ func commands(c *console.Console) []*cobra.Command {
 		authoritycmd.NewResume(c),
 		contract,
 		logcmd.New(c),
-		reportcmd.New(c),
+		logcmd.NewReport(c),
 		boxcmd.New(c),
 		servecmd.New(c),
 		id,
