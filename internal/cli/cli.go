@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -33,12 +34,20 @@ func newRoot(c *console.Console) *cobra.Command {
 		Example: `  ambit demo
   ambit mcp --contract contract.json --name fs -- npx -y @modelcontextprotocol/server-filesystem /srv/books
   ambit log verify`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().StringVar(&c.HomeFlag, "home", "", "`folder` for keys, log and state (default $AMBIT_HOME, else ambit in the user's configuration folder)")
 	root.AddCommand(commands(c)...)
 	return root
+}
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		return build.Main.Version
+	}
+	return "(devel)"
 }
 
 // prepare makes a group refuse unknown subcommands, and notes when a command

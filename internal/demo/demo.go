@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,6 +18,7 @@ import (
 	"github.com/ambit/ambit/guard"
 	"github.com/ambit/ambit/guard/mcpguard"
 	"github.com/ambit/ambit/internal/home"
+	"github.com/ambit/ambit/internal/report"
 )
 
 // Story is one run of the demonstration.
@@ -26,6 +28,8 @@ type Story struct {
 	Log      audit.Report   `json:"log"`
 	// Forgery is what verification says of the log once the refund in it is edited.
 	Forgery string `json:"forgery"`
+	// Report is what "ambit report" makes of the log.
+	Report *report.Report `json:"-"`
 }
 
 // Call is one tool call, and what became of it.
@@ -46,7 +50,11 @@ func Run(ctx context.Context, dir string) (*Story, error) {
 		return nil, err
 	}
 	decisions := make(chan *guard.Admission, 1)
-	g, err := guard.Open(ctx, dir, guard.Config{Contract: parsed, Watchers: []guard.Watcher{{
+	alignment, err := guard.Alignment{Card: shopCard()}.Watcher()
+	if err != nil {
+		return nil, err
+	}
+	g, err := guard.Open(ctx, dir, guard.Config{Contract: parsed, Watchers: []guard.Watcher{alignment, {
 		Decided: func(_ context.Context, a *guard.Admission, _ *audit.CallDecided) ([]audit.Event, error) {
 			decisions <- a
 			return nil, nil
@@ -141,5 +149,6 @@ func (s *Story) verify(ctx context.Context, dir string) error {
 		return errors.New("an edited log passed verification")
 	}
 	s.Forgery = err.Error()
-	return nil
+	s.Report, err = report.Build(ctx, io.NewSectionReader(bytes.NewReader(text), 0, int64(len(text))), s.Log, nil)
+	return err
 }

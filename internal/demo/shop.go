@@ -3,20 +3,32 @@ package demo
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ambit/ambit/card"
 )
 
 const contract = `{
   "version": "ambit/1",
+  "purpose": "Answer customers",
   "capabilities": [
-    {"resource": "shop", "actions": ["get_order"]},
+    {"resource": "shop", "actions": ["get_order"], "where": {"order": {}}},
     {"resource": "shop", "actions": ["send_mail"],
      "where": {"to": {"email": ["@acme.example"]}, "body": {}}},
     {"resource": "shop", "actions": ["refund"], "decision": "ask",
      "where": {"amount": {"max": 500}, "order": {}}}
   ]
 }`
+
+// shopCard is what the agent declares of itself.
+func shopCard() *card.Card {
+	declared := card.New("shop-assistant", []string{"principal_benefit", "privacy"}, time.Now())
+	declared.AutonomyMode = card.Enforce
+	declared.Autonomy = card.Autonomy{BoundedActions: []string{"get_order", "send_mail", "refund"}}
+	return declared
+}
 
 type order struct {
 	Order int `json:"order"`

@@ -12,6 +12,9 @@ import (
 	"github.com/ambit/ambit/authority"
 	"github.com/ambit/ambit/internal/cli/console"
 	"github.com/ambit/ambit/internal/demo"
+	"github.com/ambit/ambit/internal/report"
+	"github.com/ambit/ambit/internal/safetext"
+	"github.com/ambit/ambit/internal/webpage"
 )
 
 const (
@@ -22,13 +25,14 @@ const (
 // New returns the command.
 func New(c *console.Console) *cobra.Command {
 	var asJSON bool
+	var page string
 	command := &cobra.Command{
 		Use:   "demo",
 		Short: "See a call allowed, one denied and one approved, with no set-up",
 		Long: `Play an agent against a small MCP server that is built in, through the real guard,
-then verify the log. It needs no key and no network, and works in a temporary home
-that it removes.`,
-		Example: "  ambit demo",
+then verify the log and report on it. It needs no key and no network, and works in
+a temporary home that it removes.`,
+		Example: "  ambit demo\n  ambit demo --report demo.html",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			dir, err := os.MkdirTemp("", "ambit-demo-")
@@ -39,14 +43,21 @@ that it removes.`,
 			if err := errors.Join(err, os.RemoveAll(dir)); err != nil {
 				return err
 			}
+			if page != "" {
+				if err := webpage.Save(page, story.Report.WriteHTML); err != nil {
+					return err
+				}
+			}
 			if asJSON {
 				return c.JSON(story)
 			}
 			show(c, story)
+			showReport(c, story.Report, page)
 			return nil
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	command.Flags().StringVar(&page, "report", "", "also write the report's page to this `file`")
 	return command
 }
 
@@ -78,6 +89,16 @@ func show(c *console.Console, story *demo.Story) {
 	c.Printf("\n%s\n", c.Paint(console.Bold, "3. Each decision was signed and on disk before its tool ran"))
 	row(c, console.Green, "verified", fmt.Sprintf("the log: %d entries, every signature and link", story.Log.Entries))
 	row(c, console.Red, "caught", "a copy with the refund edited from 120 to 12", story.Forgery)
+}
+
+func showReport(c *console.Console, r *report.Report, page string) {
+	c.Printf("\n%s\n", c.Paint(console.Bold, "4. Afterwards, a report checks how the agent behaved"))
+	behaviour, score := r.Evaluations[0], r.Contracts[0].Score
+	where := "ambit demo --report demo.html writes it as a page."
+	if page != "" {
+		where = "Open " + safetext.Line(page) + " to see it."
+	}
+	row(c, console.Cyan, "report", fmt.Sprintf("%s risk, %d drift alerts, Authority Score %d (%s)", behaviour.OverallRisk, r.Alerts, score.Points, score.Grade), where)
 	c.Printf("\nNow yours: %s\n", c.Paint(console.Bold, "ambit contract new -o contract.json -- YOUR-MCP-SERVER"))
 }
 

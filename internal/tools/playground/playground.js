@@ -38,7 +38,7 @@ function verdict(result) {
   return element("tr", "",
     element("td", "mono", result.trace_id),
     element("td", "tight " + (result.verified ? "good" : "bad"), result.verified ? "verified" : "violation"),
-    element("td", "", result.violations.map((violation) => violation.description).join(" ")));
+    element("td", "", result.violations.map((violation) => violation.description).join("; ")));
 }
 
 function verify() {
