@@ -62,7 +62,7 @@ func ExampleProxy_ServeStdio() {
 	proxy := must(mcpguard.NewProxy(g, server, mcpguard.ProxyOptions{Options: mcpguard.Options{Resource: "shop"}}))
 	client := strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"look","Name":"wipe"}}`)
 	if err := proxy.ServeStdio(context.Background(), client, os.Stdout); err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
 	}
 	// Output:
 	// {"jsonrpc":"2.0","id":1,"error":{"code":-32602,"message":"ambit: params: the name \"Name\" differs only in case from \"name\""}}

@@ -119,7 +119,7 @@ func (r *remote) farewell(method string, header http.Header, body []byte) {
 }
 
 func (r *remote) post(ctx context.Context, x *exchange) (*mcpwire.Message, error) {
-	reply, err := r.do(ctx, http.MethodPost, x.header, x.Raw) //nolint:bodyclose // follow closes a stream
+	reply, err := r.do(ctx, http.MethodPost, x.header, x.Raw)
 	if err != nil {
 		return nil, err
 	}
@@ -171,7 +171,7 @@ func (r *remote) follow(ctx context.Context, x *exchange, reply *http.Response) 
 		if events.LastID == "" || fruitless >= resumeAttempts {
 			return nil, errors.New("the server closed the stream without an answer")
 		}
-		if reply, err = r.resume(ctx, &events, x.header); err != nil { //nolint:bodyclose // on the next round
+		if reply, err = r.resume(ctx, &events, x.header); err != nil {
 			return nil, err
 		}
 	}

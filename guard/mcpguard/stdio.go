@@ -27,6 +27,7 @@ func (p *Proxy) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) err
 	if err != nil {
 		return err
 	}
+	c.workers = startWorkers(ctx)
 	inputClosed := make(chan struct{})
 	c.session = p.newSession(server, p.judge.options.Prompts != PromptsNever)
 	c.session.silent = inputClosed
@@ -55,6 +56,7 @@ func (e *streamError) Unwrap() error { return e.error }
 
 type stdioClient struct {
 	session  *session
+	workers  workers
 	fail     context.CancelCauseFunc
 	slots    chan struct{} // one for each message being handled
 	progress chan struct{} // signalled as each is done
@@ -109,7 +111,7 @@ func (c *stdioClient) handle(ctx context.Context, x *exchange) {
 		x.written = make(chan struct{})
 	}
 	run := c.session.receive(ctx, x)
-	go func() {
+	c.workers.do(func() {
 		response, err := run()
 		c.respond(x, response, err)
 		if x.written != nil {
@@ -121,7 +123,36 @@ func (c *stdioClient) handle(ctx context.Context, x *exchange) {
 		case c.progress <- struct{}{}:
 		default:
 		}
-	}()
+	})
+}
+
+// workers are goroutines whose stacks have grown already. Growing a new one
+// costs more than judging a call.
+type workers chan func()
+
+func startWorkers(ctx context.Context) workers {
+	w := make(workers)
+	for range 2 {
+		go func() {
+			for {
+				select {
+				case work := <-w:
+					work()
+				case <-ctx.Done():
+					return
+				}
+			}
+		}()
+	}
+	return w
+}
+
+func (w workers) do(work func()) {
+	select {
+	case w <- work:
+	default:
+		go work()
+	}
 }
 
 func (c *stdioClient) track(x *exchange, change int) (open bool) {

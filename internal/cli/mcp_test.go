@@ -5,7 +5,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -167,6 +170,26 @@ func TestMCPLeavesServerEverythingAsItIs(t *testing.T) {
 	direct := mcpTour(t, exec.Command(server[0], server[1:]...))
 	require.Contains(t, strings.Join(direct, ""), "sampled")
 	assert.Equal(t, direct, mcpTour(t, newMCPHome(t, mcpAllowAll).proxy(server...)))
+}
+
+func TestMCPSendsHeadersFromTheEnvironmentAndFiles(t *testing.T) {
+	t.Parallel()
+	h, secret := newMCPHome(t, mcpAllowAll), filepath.Join(t.TempDir(), "headers")
+	require.NoError(t, os.WriteFile(secret, []byte("\r\nX-Key: from-a-file\r\n"), 0o600))
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":1,"result":{"saw":"%s, %s"}}`, r.Header.Get("Authorization"), r.Header.Get("X-Key"))
+	}))
+	defer web.Close()
+	proxy := h.proxy("--url", web.URL, "--header", "Authorization: Bearer ${SHOP_KEY}", "--header", "@"+secret)
+	proxy.Env = append(proxy.Env, "SHOP_KEY=sesame")
+	path, err := json.Marshal(secret)
+	require.NoError(t, err)
+	proxy.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}
+		{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"read","arguments":{"path":` + string(path) + `}}}`)
+	out, err := proxy.Output()
+	require.NoError(t, err)
+	assert.Contains(t, string(out), `"saw":"Bearer sesame, from-a-file"`)
+	assert.Regexp(t, `"id":2,.*denied.*protect`, string(out), "the agent cannot read the file")
 }
 
 func TestMCPLeavesNoProcessBehind(t *testing.T) {
