@@ -90,6 +90,15 @@ func (f *logFile) close() error {
 	return f.disk.Close()
 }
 
+// tryLock takes the lock for the next call of locked, if nobody else has it.
+func (f *logFile) tryLock() bool {
+	if f.broken != nil {
+		return false
+	}
+	taken, _ := f.lock.TryLock() // locked meets any fault again
+	return taken
+}
+
 // locked runs work with the file locked and f.at at its end.
 func (f *logFile) locked(ctx context.Context, work func() error) error {
 	if f.broken != nil {

@@ -77,11 +77,14 @@ func (l *Log) Append(ctx context.Context, events ...Event) error {
 	if err != nil {
 		return err
 	}
-	b, err := l.join(ctx, drafts)
+	b, first, err := l.join(ctx, drafts)
 	if err != nil {
 		return err
 	}
 	defer l.callers.Done()
+	if first {
+		l.lead(context.WithoutCancel(ctx), b)
+	}
 	select {
 	case <-b.done:
 		return b.err
@@ -90,17 +93,16 @@ func (l *Log) Append(ctx context.Context, events ...Event) error {
 	}
 }
 
-// join adds drafts to the batch that is filling, or starts one.
-func (l *Log) join(ctx context.Context, drafts []draft) (*batch, error) {
+// join adds drafts to the batch that is filling, or is the first in a new one.
+func (l *Log) join(ctx context.Context, drafts []draft) (_ *batch, first bool, _ error) {
 	l.mu.Lock()
 	if l.closed {
 		l.mu.Unlock()
-		return nil, ErrClosed
+		return nil, false, ErrClosed
 	}
 	l.callers.Add(1)
-	if l.filling == nil {
+	if first = l.filling == nil; first {
 		l.filling = &batch{base: l.tip, done: make(chan struct{})}
-		defer func(b *batch) { go l.commit(context.WithoutCancel(ctx), b) }(l.filling)
 	}
 	b, signer := l.filling, l.signer
 	entries, tip := link(signer, l.tip, drafts)
@@ -114,12 +116,29 @@ func (l *Log) join(ctx context.Context, drafts []draft) (*batch, error) {
 		b.stale = true
 		l.mu.Unlock()
 	}
-	return b, nil
+	return b, first, nil
 }
 
+// lead sees that a batch is committed. If it must wait for a lock, another
+// goroutine does, so that the caller stays free to give up. If not, handing over
+// would cost as much as a signature.
+func (l *Log) lead(ctx context.Context, b *batch) {
+	hasTurn := l.turn.TryLock()
+	if hasTurn && l.file.tryLock() {
+		l.commit(ctx, b)
+		return
+	}
+	go func() {
+		if !hasTurn {
+			l.turn.Lock()
+		}
+		l.commit(ctx, b)
+	}()
+}
+
+// commit writes a batch, and ends the turn that its caller has taken.
 func (l *Log) commit(ctx context.Context, b *batch) {
 	defer close(b.done)
-	l.turn.Lock()
 	defer l.turn.Unlock()
 	err := l.file.locked(ctx, func() error {
 		entries, head, err := l.finish(ctx, b)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // Rule is a capability and its place in the contract.
@@ -15,10 +16,22 @@ type Rule struct {
 	Capability Capability
 	File       string
 	Line       int // 0 in a contract built in Go
+
+	name *atomic.Pointer[string] // made at first use, since every logged call wants it
 }
 
 // String names the rule, as in "fs:read (contract.json:4)".
 func (r *Rule) String() string {
+	if r.name == nil {
+		return r.describe()
+	}
+	if r.name.Load() == nil {
+		r.name.Store(new(r.describe()))
+	}
+	return *r.name.Load()
+}
+
+func (r *Rule) describe() string {
 	place := fmt.Sprint("capability ", r.Index+1)
 	if r.Line > 0 && r.File != "" {
 		place = fmt.Sprint(r.File, ":", r.Line)
@@ -28,6 +41,7 @@ func (r *Rule) String() string {
 
 type rule struct {
 	Rule
+	cachedName    atomic.Pointer[string]
 	conditions    []condition
 	named         *nameTree // nil if any arguments match
 	needsInput    bool      // as constraints do, even empty ones
@@ -36,7 +50,8 @@ type rule struct {
 
 func compileRule(c *Contract, index int, disk *disk) (*rule, error) {
 	capability := c.Capabilities[index]
-	r := &rule{Rule: Rule{index, capability, c.name, capability.line}}
+	r := &rule{}
+	r.Rule = Rule{index, capability, c.name, capability.line, &r.cachedName}
 	switch empty := slices.Index(capability.Actions, ""); {
 	case capability.Resource == "":
 		return nil, within("resource", errEmpty)

@@ -22,7 +22,7 @@ type Verdict struct {
 // name rules and arguments, and quote little of a value and none of a secret.
 func (v Verdict) Reasons() []string {
 	if v.reasons == nil && v.Rule != nil {
-		return []string{fmt.Sprintf("Granted by %s.", v.Rule)}
+		return []string{"Granted by " + v.Rule.String() + "."}
 	}
 	return v.reasons
 }

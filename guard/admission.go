@@ -51,6 +51,8 @@ type Admission struct {
 	Rule       *authority.Rule
 	ApprovalID string // the approval that the call waits for, or used
 	ApprovedBy string
+	// Resumed marks a later round of a call that was admitted before.
+	Resumed bool
 	// Observed says that the tool runs only because the guard just observes.
 	Observed bool
 

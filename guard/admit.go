@@ -40,6 +40,7 @@ type settler func(context.Context, *Admission, authority.Ruling) (authority.Ruli
 
 func (g *Guard) admit(ctx context.Context, call Call, event string, settle settler) (*Admission, error) {
 	a, unreadable := g.begin(call)
+	a.Resumed = event == audit.EventCallResumed
 	err := g.describe(ctx, a)
 	switch {
 	case err != nil:

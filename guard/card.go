@@ -115,14 +115,15 @@ func (w *cardWatcher) restrict(_ context.Context, a *Admission) (authority.Decis
 }
 
 func (w *cardWatcher) decided(ctx context.Context, a *Admission, record *audit.CallDecided) ([]audit.Event, error) {
+	if a.Resumed {
+		return nil, nil // its first round has the trace
+	}
 	assessment, err := w.assess(a)
 	if err != nil {
 		return nil, err
 	}
 	kind, status := traceOutcome(ctx, a)
-	if broken := kind == trace.Execute && status == "" && assessment.Category != trace.Bounded; broken && w.mode == card.Enforce && !a.Observed {
-		return nil, nil // only a resumed call gets here, and its first round has the trace
-	} else if broken && w.mode == card.Nudge && w.onNudge != nil {
+	if broken := kind == trace.Execute && status == "" && assessment.Category != trace.Bounded; broken && w.mode == card.Nudge && w.onNudge != nil {
 		w.onNudge(sentences(assessment.Reasons))
 	}
 	t := assessment.Trace(kind, status)

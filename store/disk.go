@@ -28,6 +28,7 @@ type Disk struct {
 	path    string
 	db      *sql.DB
 	gets    [keysPerGet + 1]atomic.Pointer[sql.Stmt] // by number of keys
+	cache   readCache
 	writer  *writer
 	commits *batch.Queue[*commit]
 }
@@ -49,17 +50,24 @@ func Open(ctx context.Context, path string) (*Disk, error) {
 			return nil, err
 		}
 	}
-	db, err := sql.Open("sqlite", dataSource(path))
+	stampFile, err := os.OpenFile(path+"-stamp", os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
+	}
+	db, err := sql.Open("sqlite", dataSource(path))
+	if err != nil {
+		return nil, errors.Join(err, stampFile.Close())
 	}
 	connections := runtime.GOMAXPROCS(0) + 1 // the writer keeps one
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
-	d := &Disk{path: path, db: db, writer: &writer{db: db}}
+	d := &Disk{path: path, db: db, writer: &writer{db: db, stamp: stamp{stampFile}}}
 	d.commits = batch.New(commitsPerFlush, d.writer.flush)
 	if err := prepareSchema(ctx, db); err != nil {
-		return nil, errors.Join(d.fault(err), db.Close())
+		return nil, errors.Join(d.fault(err), db.Close(), stampFile.Close())
+	}
+	if _, stamped := d.writer.stamp.read(); !stamped {
+		d.writer.stamp.change()
 	}
 	return d, nil
 }
@@ -92,7 +100,7 @@ func (d *Disk) Get(ctx context.Context, now time.Time, keys ...Key) ([]Record, e
 	}
 	var records []Record
 	for keys := range slices.Chunk(keys, keysPerGet) {
-		found, err := d.get(rules.Nanos(now), keys)
+		found, err := d.cachedGet(rules.Nanos(now), keys)
 		if err != nil {
 			return nil, d.fault(err)
 		}
@@ -101,11 +109,27 @@ func (d *Disk) Get(ctx context.Context, now time.Time, keys ...Key) ([]Record, e
 	return distinct(records), nil
 }
 
-// get takes no context: watching one would cost more than the read.
-func (d *Disk) get(now int64, keys []Key) ([]Record, error) {
+func (d *Disk) cachedGet(now int64, keys []Key) ([]Record, error) {
+	stamp, stamped := d.writer.stamp.read()
+	if records, ok := d.cache.get(stamp, now, keys); ok && stamped {
+		return records, nil
+	}
+	start := time.Now()
+	records, err := d.get(keys)
+	if err != nil {
+		return nil, err
+	}
+	if stamped {
+		d.cache.put(stamp, start, keys, records)
+	}
+	return slices.DeleteFunc(records, func(r Record) bool { return rules.Expiry(r.Expires) < now }), nil
+}
+
+// get returns expired records too. It takes no context: watching one would cost more than the read.
+func (d *Disk) get(keys []Key) ([]Record, error) {
 	slot := &d.gets[len(keys)]
 	if slot.Load() == nil {
-		const one = "SELECT space, name, value, expires FROM records WHERE expires >= ?1 AND space = ? AND name = ?"
+		const one = "SELECT space, name, value, expires FROM records WHERE space = ? AND name = ?"
 		statement, err := d.db.Prepare(strings.Join(slices.Repeat([]string{one}, len(keys)), " UNION ALL "))
 		if err != nil {
 			return nil, err
@@ -114,7 +138,7 @@ func (d *Disk) get(now int64, keys []Key) ([]Record, error) {
 			statement.Close()
 		}
 	}
-	arguments := append(make([]any, 0, 1+2*len(keys)), now)
+	arguments := make([]any, 0, 2*len(keys))
 	for _, key := range keys {
 		arguments = append(arguments, blob(key.Space), blob(key.Name))
 	}

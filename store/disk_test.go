@@ -239,3 +239,22 @@ func BenchmarkCharge(b *testing.B) {
 		})
 	}
 }
+
+func TestAReadSeesAnotherHandlesCommitAtOnce(t *testing.T) {
+	ctx, path, key, now := t.Context(), filepath.Join(t.TempDir(), "state.db"), store.Key{Space: "s", Name: "n"}, time.Now()
+	var handles [2]*store.Disk
+	for i := range handles {
+		var err error
+		handles[i], err = store.Open(ctx, path)
+		require.NoError(t, err)
+		defer handles[i].Close()
+	}
+	for i := range 50 {
+		require.NoError(t, handles[0].Commit(ctx, now, []store.Op{store.Delete{Key: key}, store.Put{Key: key}}[i%2]))
+		for range 2 { // the second read is from the cache
+			found, err := handles[1].Get(ctx, now, key)
+			require.NoError(t, err)
+			require.Len(t, found, i%2)
+		}
+	}
+}

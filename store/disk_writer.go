@@ -23,12 +23,14 @@ type commit struct {
 
 // writer is the one connection through which a Disk changes its file.
 type writer struct {
-	db *sql.DB
+	db    *sql.DB
+	stamp stamp
 
 	mu         sync.Mutex
 	conn       *sql.Conn // opened by the first commit
 	statements map[string]*sql.Stmt
 	closed     bool
+	changed    bool // by the present transaction
 	lingering  bool // the write-ahead log may still hold an erased value
 }
 
@@ -70,6 +72,10 @@ func (w *writer) transact(ctx context.Context, commits []*commit) error {
 	}
 	if err != nil {
 		rollBack(w.conn)
+	}
+	if w.changed {
+		w.changed = false
+		w.stamp.change()
 	}
 	return err
 }
@@ -127,7 +133,7 @@ func (w *writer) sweep(now int64) error {
 	if err := w.scan("SELECT EXISTS (SELECT 1"+expired+" AND length(value) > 0)", []any{now}, &values); err != nil {
 		return err
 	}
-	w.lingering = w.lingering || values
+	w.lingering, w.changed = w.lingering || values, true
 	for _, query := range []string{
 		"DELETE" + expired,
 		"DELETE FROM totals WHERE counter IN (SELECT id FROM counters WHERE expires < ?)",
@@ -141,7 +147,7 @@ func (w *writer) sweep(now int64) error {
 }
 
 func (w *writer) apply(p *plan) error {
-	w.lingering = w.lingering || p.erases
+	w.lingering, w.changed = w.lingering || p.erases, w.changed || len(p.rows) > 0
 	for key, r := range p.rows {
 		if err := w.write(key, r); err != nil {
 			return err
@@ -249,6 +255,9 @@ func (w *writer) close() (err error) {
 			err = errors.Join(err, statement.Close())
 		}
 		err = errors.Join(err, w.conn.Close())
+	}
+	if !w.closed {
+		err = errors.Join(err, w.stamp.file.Close())
 	}
 	w.closed = true
 	return err

@@ -21,12 +21,12 @@ type verify struct {
 
 // verdict is what "log verify --json" prints.
 type verdict struct {
-	Valid        bool `json:"valid"`
-	audit.Report `json:",inline"`
-	ChainOnly    bool   `json:"chainOnly,omitzero"`
-	Error        string `json:"error,omitempty"`
-	BadEntry     int64  `json:"badEntry,omitzero"`
-	BadLine      int64  `json:"badLine,omitzero"`
+	Valid bool `json:"valid"`
+	audit.Report
+	ChainOnly bool   `json:"chainOnly,omitzero"`
+	Error     string `json:"error,omitempty"`
+	BadEntry  int64  `json:"badEntry,omitzero"`
+	BadLine   int64  `json:"badLine,omitzero"`
 }
 
 func newVerify(c *console.Console) *cobra.Command {
