@@ -50,7 +50,10 @@ func (s *State) find(ctx context.Context, call string, now time.Time) (Approval,
 		return Approval{}, nil, err
 	}
 	approval, err := s.load(ctx, string(id), now)
-	if err == nil && approval.Status == Consumed {
+	// One from before the clock was set back can be neither answered nor used,
+	// and would hold up its call until the clock had caught up.
+	premature := approval.Status != Rejected && approval.Request.CreatedAt.After(now.Add(time.Minute))
+	if err == nil && (approval.Status == Consumed || premature) {
 		err = ErrNoApproval
 	}
 	return approval, id, err
