@@ -68,16 +68,18 @@ func IsChain(data []byte) bool {
 
 // ParseChain reads a signed contract or a chain, and verifies nothing.
 func ParseChain(data []byte) (Chain, error) {
-	document, err := strictjson.Parse(data)
 	var file chainFile
+	err := strictjson.UnmarshalClosed(data, &file)
+	if err == nil && file.Format == chainFormat {
+		return Chain{file.Contract, file.Links}, nil
+	}
+	document, _ := strictjson.Parse(data)
 	switch format := document.Get("format"); {
-	case err != nil:
 	case format.Kind() == strictjson.Absent:
+		file = chainFile{}
 		err = strictjson.UnmarshalClosed(data, &file.Contract)
 	case format.Text() != chainFormat:
 		err = fmt.Errorf("it has format %s, and this release reads %q", quote(format.Text()), chainFormat)
-	default:
-		err = strictjson.UnmarshalClosed(data, &file)
 	}
 	if err != nil {
 		return Chain{}, fmt.Errorf("%w: %w", ErrInvalidChain, err)

@@ -51,17 +51,23 @@ func (s Signed[T]) openWithAny(keys []did.PublicKey, name string) (payload T, ke
 	if err != nil {
 		return payload, key, fmt.Errorf("payload: %w", err)
 	}
+	if key, err = s.verifyWithAny(canonical, keys, name); err == nil {
+		// The canonical bytes are what was signed; the others may hold more digits.
+		err = strictjson.UnmarshalClosed(canonical, &payload)
+	}
+	return payload, key, err
+}
+
+func (s Signed[T]) verifyWithAny(canonical []byte, keys []did.PublicKey, name string) (key did.PublicKey, err error) {
 	if len(keys) == 0 {
-		return payload, key, fmt.Errorf("%w: %s is neither a DID nor enrolled", ErrUntrusted, quote(name))
+		return key, fmt.Errorf("%w: %s is neither a DID nor enrolled", ErrUntrusted, quote(name))
 	}
 	for _, key = range keys {
 		if err = s.verify(canonical, key, name); err == nil {
-			// The canonical bytes are what was signed; the others may hold more digits.
-			err = strictjson.UnmarshalClosed(canonical, &payload)
 			break
 		}
 	}
-	return payload, key, err
+	return key, err
 }
 
 func (s Signed[T]) verify(canonical []byte, key did.PublicKey, name string) error {

@@ -2,10 +2,16 @@ package authority
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ambit/ambit/did"
+	"github.com/ambit/ambit/internal/strictjson"
 )
 
 // Verifier checks signed contracts and chains offline, from trusted keys. It
@@ -41,7 +47,7 @@ func (v *Verifier) Verify(data []byte) (*Grant, error) {
 	if err != nil {
 		return nil, err
 	}
-	if grant, err = v.verify(chain); err != nil {
+	if grant, err = v.verify(chain, len(data)); err != nil {
 		return nil, err
 	}
 	grant.source = bytes.Clone(data)
@@ -74,74 +80,128 @@ func (v *Verifier) Authenticate(data []byte, signed Signed[Passport]) (*Grant, e
 	return &grant, nil
 }
 
-func (v *Verifier) verify(chain Chain) (*Grant, error) {
-	if len(chain.Links) > MaxLinks {
-		return nil, errTooDeep(len(chain.Links))
+// A part is the contract or one link of a chain, on its way to being accepted.
+type part struct {
+	Signed[jsontext.Value]
+	canonical []byte
+	keys      []did.PublicKey // those of the signer that it names
+
+	key    did.PublicKey
+	forged error
+
+	link    Delegation
+	gate    *Gate
+	invalid error
+}
+
+// largestSpeculative is the most JSON that is compiled before its signatures
+// are known to hold. Doing both at once halves the wait.
+const largestSpeculative = 16 << 10
+
+func (v *Verifier) verify(chain Chain, size int) (*Grant, error) {
+	parts, err := v.partsOf(chain)
+	if err != nil {
+		return nil, err
 	}
-	grant := &Grant{digest: chain.digest(len(chain.Links))}
-	if err := v.addRoot(grant, chain.Contract); err != nil {
-		return nil, fmt.Errorf("%s: %w", linkName(0, ""), err)
-	}
-	for i := range chain.Links {
-		if err := v.addLink(grant, chain, i); err != nil {
-			return nil, fmt.Errorf("%s: %w", linkName(i+1, ""), err)
+	var signatures sync.WaitGroup
+	signatures.Go(func() {
+		for _, p := range parts {
+			p.key, p.forged = p.verifyWithAny(p.canonical, p.keys, p.Signer)
 		}
+	})
+	for place, p := range parts {
+		if size > largestSpeculative {
+			if signatures.Wait(); p.forged != nil {
+				break
+			}
+		}
+		p.invalid = p.compile(place, v.options)
+	}
+	signatures.Wait()
+
+	grant := &Grant{digest: chain.digest(len(chain.Links))}
+	for place, p := range parts {
+		if err := cmp.Or(p.forged, p.invalid); err != nil {
+			return nil, fmt.Errorf("%s: %w", linkName(place, ""), err)
+		}
+		if err := v.follows(grant, p, chain); err != nil {
+			return nil, fmt.Errorf("%s: %w", linkName(place, ""), err)
+		}
+		v.add(grant, p)
 	}
 	grant.restsOn("The chain", grant.digest)
 	return grant, nil
 }
 
-func (v *Verifier) addRoot(grant *Grant, signed Signed[Contract]) error {
-	key, trusted := v.trust.Issuers[signed.Signer]
-	if !trusted {
-		return fmt.Errorf("%w: %s is not a trusted issuer", ErrUntrusted, quote(signed.Signer))
+func (v *Verifier) partsOf(chain Chain) (parts []*part, err error) {
+	if len(chain.Links) > MaxLinks {
+		return nil, errTooDeep(len(chain.Links))
 	}
-	contract, key, err := signed.openWithAny(v.trust.keys(signed.Signer, key), signed.Signer)
+	issuer := chain.Contract.Signer
+	key, trusted := v.trust.Issuers[issuer]
+	if !trusted {
+		return nil, fmt.Errorf("%s: %w: %s is not a trusted issuer", linkName(0, ""), ErrUntrusted, quote(issuer))
+	}
+	parts = append(parts, &part{Signed: Signed[jsontext.Value](chain.Contract), keys: v.trust.keys(issuer, key)})
+	for _, link := range chain.Links {
+		parts = append(parts, &part{Signed: Signed[jsontext.Value](link), keys: v.trust.agentKeys(link.Signer)})
+	}
+	for place, p := range parts {
+		if p.canonical, err = strictjson.Canonical(p.Payload); err != nil {
+			return nil, fmt.Errorf("%s: %w: %w", linkName(place, ""), ErrInvalidChain, err)
+		}
+	}
+	return parts, nil
+}
+
+func (p *part) compile(place int, options GateOptions) (err error) {
+	var terms *Contract
+	if place == 0 {
+		terms, err = decodeContract("", p.canonical)
+	} else {
+		err = strictjson.UnmarshalClosed(p.canonical, &p.link)
+		terms = p.link.contract()
+	}
 	switch {
 	case err != nil:
-		return err
-	case contract.Issuer != signed.Signer:
-		return fmt.Errorf("%w: %s signed for the issuer %s", ErrUntrusted, quote(signed.Signer), quote(contract.Issuer))
+		return fmt.Errorf("%w: %w", ErrInvalidChain, err)
+	case terms.ContractID == "" || terms.SubjectAgentID == "" || terms.CreatedAt.IsZero() || terms.ExpiresAt.IsZero():
+		return fmt.Errorf("%w: what is signed needs an id, an agent, a start and an end", ErrInvalidChain)
+	case terms.Issuer != p.Signer:
+		return fmt.Errorf("%w: %s signed for the issuer %s", ErrUntrusted, quote(p.Signer), quote(terms.Issuer))
 	}
-	grant.restsOn("The contract's issuer", contract.Issuer, key.String())
-	return v.add(grant, &contract)
+	p.gate, err = NewGate(terms, options)
+	return err
 }
 
-func (v *Verifier) addLink(grant *Grant, chain Chain, i int) error {
-	holder := grant.Holder()
-	if signer := chain.Links[i].Signer; signer != holder {
-		return fmt.Errorf("%w: it is signed by %s, but %s holds the link above", ErrInvalidChain, quote(signer), quote(holder))
-	}
-	link, key, err := chain.Links[i].openWithAny(grant.holderKeys, holder)
-	if err != nil {
-		return err
-	}
-	if key != grant.holderKeys[0] {
-		grant.restsOn("The key that signed "+linkName(i+1, ""), key.String())
+// follows checks that a part belongs at the end of the grant so far.
+func (v *Verifier) follows(grant *Grant, p *part, chain Chain) error {
+	if len(grant.gates) == 0 {
+		return nil
 	}
 	// Other implementations' links name the issuer's passport, not the chain above.
-	above, _, bound := strings.Cut(link.Nonce, ".")
-	byPassport := !bound && link.Nonce != "" && link.ParentPassportID != "" && link.ParentPassportID == v.trust.Agents[holder].PassportID
-	if link.Issuer != holder || above != chain.digest(i) && !byPassport {
+	above, _, bound := strings.Cut(p.link.Nonce, ".")
+	byPassport := !bound && above != "" && p.link.ParentPassportID != "" && p.link.ParentPassportID == v.trust.Agents[p.Signer].PassportID
+	switch {
+	case p.Signer != grant.Holder():
+		return fmt.Errorf("%w: it is signed by %s, but %s holds the link above", ErrInvalidChain, quote(p.Signer), quote(grant.Holder()))
+	case above != chain.digest(len(grant.gates)-1) && !byPassport:
 		return fmt.Errorf("%w: it was made for another chain, or another place in this one", ErrInvalidChain)
-	}
-	if slices.ContainsFunc(grant.gates, func(g *Gate) bool { return g.contract.ContractID == link.DelegationID }) {
+	case slices.ContainsFunc(grant.gates, func(g *Gate) bool { return g.contract.ContractID == p.link.DelegationID }):
 		return fmt.Errorf("%w: its id is that of a link above", ErrInvalidChain)
 	}
-	return v.add(grant, link.contract())
+	return nil
 }
 
-// add puts verified terms at the end of a grant.
-func (v *Verifier) add(grant *Grant, terms *Contract) error {
-	if terms.ContractID == "" || terms.SubjectAgentID == "" || terms.CreatedAt.IsZero() || terms.ExpiresAt.IsZero() {
-		return fmt.Errorf("%w: what is signed needs an id, an agent, a start and an end", ErrInvalidChain)
+// add puts an accepted part at the end of a grant.
+func (v *Verifier) add(grant *Grant, p *part) {
+	terms, place := p.gate.contract, linkName(len(grant.gates), "")
+	if len(grant.gates) == 0 {
+		grant.restsOn("The contract's issuer", terms.Issuer, p.key.String())
+	} else if p.key != grant.holderKeys[0] {
+		grant.restsOn("The key that signed "+place, p.key.String())
 	}
-	gate, err := NewGate(terms, v.options)
-	if err != nil {
-		return err
-	}
-	place := linkName(len(grant.gates), "")
-	grant.gates = append(grant.gates, gate)
+	grant.gates = append(grant.gates, p.gate)
 	grant.restsOn(capitalised(place), terms.ContractID)
 	grant.restsOn("The holder of "+place, terms.SubjectAgentID)
 	if grant.holderKeys = v.trust.agentKeys(terms.SubjectAgentID); grant.holderKeys != nil {
@@ -150,7 +210,6 @@ func (v *Verifier) add(grant *Grant, terms *Contract) error {
 	if passport, enrolled := v.trust.Agents[terms.SubjectAgentID]; enrolled {
 		grant.restsOnPassport(passport)
 	}
-	return nil
 }
 
 func (g *Grant) restsOnPassport(passport Passport) {

@@ -77,7 +77,7 @@ func TestDiskFilesArePrivateWhateverTheirName(t *testing.T) {
 	require.NoError(t, open(t, filepath.Join(dir, name)).Commit(t.Context(), noon, store.Spend{Key: key(1)}))
 	entries, err := os.ReadDir(dir)
 	require.NoError(t, err)
-	require.Len(t, entries, 3)
+	require.Len(t, entries, 4)
 	for _, entry := range entries {
 		info, err := entry.Info()
 		require.NoError(t, err)
