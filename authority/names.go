@@ -31,14 +31,14 @@ func parseArgumentPath(name string) (argumentPath, error) {
 
 // each visits the values at the path, an absent one included, until visit
 // returns false. It also visits a member that is named "a.b" outright, since
-// some tools unfold such names.
+// some tools unfold such names; as others do not, it is no stand-in for a.b.
 func (p argumentPath) each(name string, input Arguments, visit func(value) bool) bool {
 	top := input.get(p[0])
 	if len(p) == 1 {
 		return visit(top)
 	}
-	if flat := input.get(name); flat.Kind() != strictjson.Absent {
-		return visit(flat) && (top.Kind() == strictjson.Absent || p[1:].descend(top.Value, visit))
+	if flat := input.get(name); flat.Kind() != strictjson.Absent && !visit(flat) {
+		return false
 	}
 	return p[1:].descend(top.Value, visit)
 }

@@ -68,9 +68,10 @@ func (p *Pattern) Surely(u URL, route string) bool {
 }
 
 // MayHost reports whether u is on the pattern's host, whatever the scheme and
-// port. All names for the client's own machine are one host.
+// port. All names for the client's own machine are one host, and many clients
+// ignore the host of a file.
 func (p *Pattern) MayHost(u URL) bool {
-	return HostMatches(p.Host, u.Host) || IsLoopback(p.Host) && IsLoopback(u.Host)
+	return HostMatches(p.Host, u.Host) || IsLoopback(p.Host) && IsLoopback(u.Host) || p.Host == "" && u.Scheme == "file"
 }
 
 // MayRoute reports whether u, whose Route is route, is under the pattern's path for some server.

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 )
@@ -46,7 +47,7 @@ func split(text string) (u URL, host string, err error) {
 		return u, "", ErrNotURL
 	}
 	u.Scheme = strings.ToLower(scheme)
-	if _, after, spaced := strings.Cut(rest, " "); strings.ContainsFunc(rest, unicode.IsControl) || spaced && (after == "" || strings.Contains(after, "//")) {
+	if strings.ContainsFunc(rest, unicode.IsControl) || holdsAnother(rest) {
 		return u, "", ErrAmbiguous
 	}
 	if end := strings.IndexAny(rest, "?#"); end >= 0 {
@@ -54,6 +55,9 @@ func split(text string) (u URL, host string, err error) {
 			return u, "", ErrAmbiguous
 		}
 		rest = rest[:end]
+	}
+	if endsInSpace(rest) {
+		return u, "", ErrAmbiguous
 	}
 	if start := strings.IndexByte(rest, '/'); start >= 0 {
 		rest, u.Path = rest[:start], rest[start:]
@@ -73,6 +77,18 @@ func split(text string) (u URL, host string, err error) {
 		u.Port = ""
 	}
 	return u, rest, nil
+}
+
+// endsInSpace finds what some clients trim, turning "/docs/.. " into "/".
+func endsInSpace(text string) bool {
+	last, _ := utf8.DecodeLastRuneInString(text)
+	return unicode.IsSpace(last) || last == '\ufeff'
+}
+
+// holdsAnother finds a second URL, for a tool that splits its argument at spaces.
+func holdsAnother(text string) bool {
+	space := strings.IndexFunc(text, unicode.IsSpace)
+	return space >= 0 && strings.Contains(text[space:], "//")
 }
 
 func consistsOf(text, punctuation string) bool {

@@ -43,7 +43,7 @@ The exit status is 0 for allow, 1 for deny, 3 for ask and 4 for simulate.`,
 	f.contract, f.store = guardflags.AddContract(check, c), guardflags.AddStore(check, c)
 	check.Flags().StringVar(&f.at, "at", "", "decide at this RFC 3339 `time` (default now)")
 	check.Flags().StringVar(&f.dir, "dir", "", "the tool's working `folder`, where relative paths start (default unknown)")
-	check.Flags().BoolVar(&f.remote, "remote-disk", false, "the tool's files are on another machine, so follow no links")
+	check.Flags().BoolVar(&f.remote, "other-disk", false, "the tool's files are on another machine, so follow no links")
 	check.Flags().BoolVar(&f.json, "json", false, "print JSON")
 	return check
 }
