@@ -3,14 +3,9 @@ package guard
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/ambit/ambit/audit"
-	"github.com/ambit/ambit/internal/safetext"
-	"github.com/ambit/ambit/internal/secrets"
 )
 
 // Outcome is how a tool's run ended.
@@ -54,7 +49,7 @@ func (a *Admission) Finish(ctx context.Context, outcome Outcome) error {
 	}
 	digest, err := g.keyedDigest(ctx, text)
 	record := audit.CallFinished{
-		CallID: loggable(a.Call.ID), Status: outcome.Status(), Excerpt: excerpt(text), Bytes: len(text),
+		CallID: loggable(a.Call.ID), Status: outcome.Status(), Excerpt: excerpt(text, a.withheld()), Bytes: len(text),
 		Digest: digest, Microseconds: outcome.Took.Microseconds(),
 	}
 	events := make([]audit.Event, 1)
@@ -70,21 +65,4 @@ func (a *Admission) Finish(ctx context.Context, outcome Outcome) error {
 		logErr = g.log.Append(ctx, events...)
 	}
 	return errors.Join(err, logErr)
-}
-
-const (
-	longestExcerpt = 512
-	// scanned is far more than an excerpt, so a secret that starts in one is seen whole.
-	scanned = 16 * longestExcerpt
-)
-
-func excerpt(output []byte) string {
-	var text string
-	if len(output) <= scanned && jsontext.Value(output).IsValid() {
-		redacted, _ := secrets.RedactJSON(output)
-		text = string(redacted)
-	} else {
-		text = secrets.Redact(string(output[:min(len(output), scanned)]))
-	}
-	return strings.ToValidUTF8(safetext.Shorten(text, longestExcerpt), "\ufffd")
 }
