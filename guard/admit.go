@@ -44,6 +44,8 @@ func (g *Guard) admit(ctx context.Context, call Call, event string, settle settl
 	err := g.describe(ctx, a)
 	switch {
 	case err != nil:
+	case g.closed.Load():
+		err = errors.New("the guard is closed")
 	case unreadable != nil:
 		a.deny(fmt.Sprintf("The call cannot be read: %v.", unreadable))
 	default:

@@ -61,8 +61,12 @@ func (g *Guard) rememberOutput(ctx context.Context, a *Admission, outcome Outcom
 	if on, err := g.remembering(ctx); !on {
 		return nil, err
 	}
-	from := origin{a.Call.Resource, a.Call.Action}
-	return nil, g.memoryOf(a.Call.Session).remember(ctx, provenance.InJSON(outcome.text()), from)
+	memory, from := g.memoryOf(a.Call.Session), origin{a.Call.Resource, a.Call.Action}
+	err := memory.remember(ctx, provenance.InJSON(outcome.text()), from)
+	if err == nil && outcome.Err != nil && len(outcome.Output) > 0 { // the agent may be shown both
+		err = memory.remember(ctx, provenance.InText(outcome.Err.Error()), from)
+	}
+	return nil, err
 }
 
 func (g *Guard) restrictFlows(ctx context.Context, a *Admission) (decision authority.Decision, reasons []string, err error) {

@@ -16,7 +16,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -90,7 +89,7 @@ type Guard struct {
 	digestKey cached[[]byte]
 	sweep     sweeper
 	flowsSeen atomic.Bool
-	closeOnce sync.Once
+	closed    atomic.Bool
 }
 
 // Open returns a guard that keeps its keys, state and log in the folder dir,
@@ -164,10 +163,10 @@ func (g *Guard) Now() time.Time { return g.now() }
 func (g *Guard) Operator() *Operator { return &Operator{g.base} }
 
 // Close releases what Open opened. Calls after it are denied.
-func (g *Guard) Close() (err error) {
-	g.closeOnce.Do(func() {
-		g.sweep.stop()
-		err = g.close()
-	})
-	return err
+func (g *Guard) Close() error {
+	if g.closed.Swap(true) {
+		return nil
+	}
+	g.sweep.stop()
+	return g.close()
 }

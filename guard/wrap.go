@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,20 +24,19 @@ func Wrap[In, Out any](g *Guard, resource, action string, tool func(context.Cont
 		}
 		caller := CallerOf(ctx)
 		call := Call{Resource: resource, Action: action, Arguments: arguments, Session: caller.Session, Principal: caller.Principal}
-		var toolErr error
-		_, err = g.Run(ctx, call, func(ctx context.Context) ([]byte, error) {
-			out, toolErr = tool(ctx, in)
-			return outputOf(out, toolErr), toolErr
+		outcome, err := g.run(ctx, call, func(ctx context.Context) (_ []byte, err error) {
+			out, err = tool(ctx, in)
+			return outputOf(out, err), err
 		})
-		if err != toolErr { //nolint:errorlint // only the tool's own error comes with its output
+		if err != nil {
 			return none, err
 		}
-		return out, err
+		return out, outcome.Err
 	}
 }
 
 func outputOf[Out any](out Out, err error) []byte {
-	if err != nil {
+	if err != nil && reflect.ValueOf(&out).Elem().IsZero() {
 		return nil
 	}
 	if text, ok := any(out).(string); ok {
@@ -67,35 +67,58 @@ func CallerOf(ctx context.Context) Caller {
 
 // Run takes one call through the whole pipeline: it admits the call, prompts for
 // an approval if it can, runs tool and logs the outcome, even of a panic.
-func (g *Guard) Run(ctx context.Context, call Call, tool func(context.Context) ([]byte, error)) (output []byte, err error) {
-	admission, err := g.Admit(ctx, call)
-	if err == nil && admission.Decision == authority.Ask && admission.ApprovalID != "" && g.config.Prompt != nil {
-		if err = g.prompt(ctx, admission.ApprovalID); err == nil {
-			admission, err = g.Admit(ctx, call)
-		}
-	}
-	if err := errors.Join(admission.Err(), err); err != nil {
+func (g *Guard) Run(ctx context.Context, call Call, tool func(context.Context) ([]byte, error)) ([]byte, error) {
+	outcome, err := g.run(ctx, call, tool)
+	if err != nil {
 		return nil, err
 	}
-	outcome := Outcome{Err: errors.New("the tool panicked")}
+	return outcome.Output, outcome.Err
+}
+
+// run fails if the agent may not see the outcome, or there is none.
+func (g *Guard) run(ctx context.Context, call Call, tool func(context.Context) ([]byte, error)) (outcome Outcome, err error) {
+	admission, err := g.admitWithPrompts(ctx, call)
+	if err := errors.Join(admission.Err(), err); err != nil {
+		return Outcome{}, err
+	}
+	outcome.Err = errors.New("the tool panicked")
 	defer func() {
-		if finishErr := admission.Finish(ctx, outcome); finishErr != nil {
-			output, err = nil, fmt.Errorf("the tool ran, but its outcome could not be recorded: %w", finishErr)
+		if err = admission.Finish(ctx, outcome); err != nil {
+			err = fmt.Errorf("the tool ran, but its outcome could not be recorded: %w", err)
 		}
 	}()
 	outcome.Output, outcome.Err = tool(ctx)
-	return outcome.Output, outcome.Err
+	return outcome, nil
+}
+
+// admitWithPrompts may prompt more than once, since identical calls wait for
+// the same approval and only one of them gets to use it.
+func (g *Guard) admitWithPrompts(ctx context.Context, call Call) (*Admission, error) {
+	for {
+		admission, err := g.Admit(ctx, call)
+		if err != nil || admission.Decision != authority.Ask || admission.ApprovalID == "" || g.config.Prompt == nil {
+			return admission, err
+		}
+		if err := g.prompt(ctx, admission.ApprovalID); err != nil {
+			admission.deny("It needs a person's approval, and got none.")
+			return admission, err
+		}
+	}
 }
 
 func (g *Guard) prompt(ctx context.Context, id string) error {
 	operator := g.Operator()
 	approval, err := operator.Approval(ctx, id)
-	if err != nil {
+	if err != nil || approval.Status != authority.Pending {
 		return err
 	}
 	answer, err := g.config.Prompt(ctx, approval)
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return errors.Join(err, operator.Withdraw(context.WithoutCancel(ctx), id))
 	}
-	return operator.Answer(ctx, id, answer, "prompt")
+	err = operator.Answer(ctx, id, answer, "prompt")
+	if answer.Approve && errors.Is(err, authority.ErrAnswered) {
+		return nil // the earlier answer stands
+	}
+	return err
 }
