@@ -333,3 +333,17 @@ func FuzzVerifyChain(f *testing.F) {
 		}
 	})
 }
+
+func TestAChildInheritsTheProtectThatItLeavesOut(t *testing.T) {
+	const files = `"capabilities": [{"resource": "fs", "actions": ["read"]}]`
+	f := newFamily(t)
+	parent := files + `, "protect": ["**/.env"]`
+	grant := f.grant(f.chain(parent, files))
+	for path, want := range map[string]authority.Decision{"/srv/a": authority.Allow, "/srv/.env": authority.Deny} {
+		input, err := authority.ParseArguments(fmt.Appendf(nil, `{"path": %q}`, path))
+		require.NoError(t, err)
+		assert.Equal(t, want, grant.Check(authority.Request{AgentID: grant.Holder(), Resource: "fs", Action: "read", Input: input}, f.now).Decision)
+	}
+	_, err := f.chain(parent).Delegate(t.Context(), f.terms(1, files+`, "protect": ["**/.env", "!/srv/.env"]`), f.agents[0], f.now)
+	assert.ErrorIs(t, err, authority.ErrWider)
+}

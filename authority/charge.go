@@ -12,6 +12,7 @@ import (
 
 	"github.com/ambit/ambit/internal/number"
 	"github.com/ambit/ambit/internal/strictjson"
+	"github.com/ambit/ambit/internal/timespan"
 	"github.com/ambit/ambit/internal/wildcard"
 )
 
@@ -58,7 +59,7 @@ func compileLimit(l Limit) (r limitRule, err error) {
 	}
 	switch counts := l.Calls != 0; {
 	case l.Per <= 0:
-		return r, within("per", errWindow)
+		return r, within("per", timespan.ErrInvalid)
 	case l.Calls < 0 || counts == (l.Sum != "") || counts == (l.Max != ""):
 		return r, errors.New(`want either "calls", or both "sum" and "max"`)
 	case !counts:

@@ -12,7 +12,6 @@ import (
 
 var (
 	errTooMany = fmt.Errorf("longer than the limit of %d entries", MaxCapabilities)
-	errWindow  = errors.New(`want a length of time, such as "30s", "1m", "24h" or "7d"`)
 	errEmpty   = errors.New("must not be empty")
 )
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ambit/ambit/internal/number"
 	"github.com/ambit/ambit/internal/strictjson"
+	"github.com/ambit/ambit/internal/timespan"
 )
 
 // ParseContract reads and validates a contract. Errors and decisions cite name
@@ -272,15 +273,4 @@ func timeOf(v strictjson.Value) (time.Time, error) {
 	return t, nil
 }
 
-func windowOf(v strictjson.Value) (time.Duration, error) {
-	if days, ok := strings.CutSuffix(v.Text(), "d"); ok {
-		if n, err := strconv.ParseUint(days, 10, 16); err == nil {
-			return time.Duration(n) * 24 * time.Hour, nil
-		}
-	}
-	window, err := time.ParseDuration(v.Text())
-	if err != nil {
-		return 0, errWindow
-	}
-	return window, nil
-}
+func windowOf(v strictjson.Value) (time.Duration, error) { return timespan.Parse(v.Text()) }

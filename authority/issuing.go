@@ -3,6 +3,7 @@ package authority
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,8 +24,8 @@ func SignContract(ctx context.Context, contract *Contract, issuer *did.Signer, n
 	if issuer == nil {
 		return Chain{}, did.ErrNoProvider
 	}
-	if contract.SubjectAgentID == "" {
-		return Chain{}, fmt.Errorf("%w: a signed contract needs a subjectAgentId", ErrInvalidContract)
+	if err := checkSubject(contract.SubjectAgentID); err != nil {
+		return Chain{}, fmt.Errorf("%w: %w", ErrInvalidContract, err)
 	}
 	c := contract.anchored()
 	c.ContractID = cmp.Or(c.ContractID, NewID("contract"))
@@ -39,6 +40,17 @@ func SignContract(ctx context.Context, contract *Contract, issuer *did.Signer, n
 	return Chain{Contract: signed}, err
 }
 
+// checkSubject refuses a mistyped DID, which would pass for the name of an agent with no key.
+func checkSubject(id string) error {
+	if id == "" {
+		return errors.New("what is signed needs a subjectAgentId, the agent that it is for")
+	}
+	if _, err := did.Parse(id); err != nil && strings.HasPrefix(id, "did:aip:") {
+		return fmt.Errorf("the agent that it is for: %w", err)
+	}
+	return nil
+}
+
 // Delegate returns the chain with one more link, which the present holder signs
 // and which gives child to the agent in child's SubjectAgentID. It refuses a
 // child that is wider than the link above, and says where.
@@ -51,8 +63,9 @@ func (c Chain) Delegate(ctx context.Context, child *Contract, holder *did.Signer
 		return Chain{}, did.ErrNoProvider
 	case len(c.Links) >= MaxLinks:
 		return Chain{}, errTooDeep(len(c.Links) + 1)
-	case child.SubjectAgentID == "":
-		return Chain{}, fmt.Errorf("%w: a link needs the agent that it is for", ErrInvalidChain)
+	}
+	if err := checkSubject(child.SubjectAgentID); err != nil {
+		return Chain{}, fmt.Errorf("%w: %w", ErrInvalidChain, err)
 	}
 	parent := terms[len(terms)-1]
 	if _, err := did.Parse(parent.SubjectAgentID); err == nil && parent.SubjectAgentID != string(holder.DID()) {
@@ -87,7 +100,11 @@ func newLink(parent, child *Contract, now time.Time) (Delegation, error) {
 		Capabilities: child.capabilitiesWithAsks(), NotBefore: InstantOf(start), ExpiresAt: InstantOf(expiry),
 		Otherwise: child.Otherwise, Protect: child.Protect, Limits: child.Limits, Flows: child.Flows,
 	}
-	return link, CanDelegate(parent, link.contract())
+	outer := *parent
+	if len(link.Protect) == 0 {
+		outer.Protect = nil // inherited, since the parent is asked about each call
+	}
+	return link, CanDelegate(&outer, link.contract())
 }
 
 // capabilitiesWithAsks folds RequiredFor, which a link has no place for, into

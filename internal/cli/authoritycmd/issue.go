@@ -19,6 +19,7 @@ import (
 	"github.com/ambit/ambit/internal/cli/console"
 	"github.com/ambit/ambit/internal/home"
 	"github.com/ambit/ambit/internal/safefile"
+	"github.com/ambit/ambit/internal/timespan"
 )
 
 // ContractCommands are those that belong under "ambit contract".
@@ -36,16 +37,16 @@ type issuing struct {
 
 func addIssuing(command *cobra.Command, c *console.Console, lifetime string) *issuing {
 	i := &issuing{Console: c}
-	command.Flags().DurationVar(&i.lifetime, "for", 0, "how long it lasts (default "+lifetime+")")
+	command.Flags().Func("for", "the `time` that it lasts, such as 8h or 7d (default "+lifetime+")", func(text string) (err error) {
+		i.lifetime, err = timespan.Parse(text)
+		return err
+	})
 	command.Flags().StringVarP(&i.output, "output", "o", "", "write to this new `file` (default standard output)")
 	command.Flags().Bool("json", true, "print JSON, as it always does")
 	return i
 }
 
 func (i *issuing) signer(command *cobra.Command, agentType string) (*did.Signer, error) {
-	if i.lifetime < 0 {
-		return nil, console.Usagef("--for must be more than 0")
-	}
 	h, err := i.Home()
 	if err != nil {
 		return nil, err
@@ -55,10 +56,14 @@ func (i *issuing) signer(command *cobra.Command, agentType string) (*did.Signer,
 
 // terms reads a contract and applies the flags to it.
 func (i *issuing) terms(path string, now time.Time) (*authority.Contract, error) {
-	contract, err := i.Contract(path)
+	terms, err := i.Terms(path)
 	if err != nil {
 		return nil, err
 	}
+	if terms.Chain != nil { // a link's terms leave out what the links above impose
+		return nil, console.InFile(path, errors.New("already signed; give the plain contract"))
+	}
+	contract := terms.Contract
 	contract.SubjectAgentID = cmp.Or(i.agent, contract.SubjectAgentID)
 	if i.lifetime > 0 {
 		contract.ExpiresAt = authority.InstantOf(now.Add(i.lifetime)).Time

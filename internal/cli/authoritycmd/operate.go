@@ -108,7 +108,9 @@ func listRevoked(ctx context.Context, c *console.Console, operator *guard.Operat
 // revocableIDs takes an argument for a file if it is one, or looks like one: a
 // mistyped path must not pass for an id, and revoke nothing.
 func revocableIDs(c *console.Console, argument string) ([]string, error) {
-	if _, err := os.Stat(argument); err != nil && argument != "-" && !strings.HasSuffix(argument, ".json") {
+	isURI := strings.Contains(argument, ":")
+	likeAPath := argument == "-" || strings.HasSuffix(argument, ".json") || strings.Contains(argument, "/") && !isURI
+	if _, err := os.Stat(argument); err != nil && !likeAPath {
 		return []string{argument}, nil
 	}
 	data, err := c.Read(argument)
