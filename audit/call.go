@@ -64,6 +64,8 @@ type CallFinished struct {
 	Bytes        int    `json:"bytes"`
 	Digest       string `json:"digest"` // of the whole result; keyed, and starts "hmac:"
 	Microseconds int64  `json:"microseconds"`
+	// ApprovedVia names the host at whose own prompt a person said yes, if one did.
+	ApprovedVia string `json:"approvedVia,omitempty"`
 }
 
 // ApprovalDecided is a person's answer to an ask.

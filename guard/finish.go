@@ -16,6 +16,8 @@ type Outcome struct {
 	Err error
 	// Took is the tool's running time; by default, the time since the decision.
 	Took time.Duration
+	// ApprovedVia names the host at whose own prompt a person said yes, if one did.
+	ApprovedVia string
 }
 
 // Status is one of the Status constants of package audit.
@@ -50,7 +52,7 @@ func (a *Admission) Finish(ctx context.Context, outcome Outcome) error {
 	digest, err := g.keyedDigest(ctx, text)
 	record := audit.CallFinished{
 		CallID: loggable(a.Call.ID), Status: outcome.Status(), Excerpt: excerpt(text, a.withheld()), Bytes: len(text),
-		Digest: digest, Microseconds: outcome.Took.Microseconds(),
+		Digest: digest, Microseconds: outcome.Took.Microseconds(), ApprovedVia: loggable(outcome.ApprovedVia),
 	}
 	events := make([]audit.Event, 1)
 	for _, watcher := range g.watchers {

@@ -156,6 +156,9 @@ func (g *Guard) Grant() *authority.Grant { return g.grant }
 // Store is the guard's state, in which an adapter may keep records of its own.
 func (g *Guard) Store() store.DataStore { return g.store }
 
+// Observing reports whether the guard only observes.
+func (g *Guard) Observing() bool { return g.config.Observe }
+
 // Now reads the guard's clock.
 func (g *Guard) Now() time.Time { return g.now() }
 

@@ -43,7 +43,11 @@ func (p Prefix) Program() string { return Word{Text: p[0]}.Program() }
 
 // Starts reports whether c starts with exactly these words.
 func (p Prefix) Starts(c Command) bool {
-	return len(c.Words) >= len(p) && slices.EqualFunc(p, c.Words[:len(p)], isExactly)
+	words := c.Words
+	if len(words) > 1 && isExactly("git", words[0]) && isExactly("--no-pager", words[1]) && !slices.Contains(p, "--no-pager") {
+		words = slices.Delete(slices.Clone(words), 1, 2)
+	}
+	return len(words) >= len(p) && slices.EqualFunc(p, words[:len(p)], isExactly)
 }
 
 func isExactly(text string, w Word) bool { return !w.Dynamic && w.Text == text }
@@ -73,7 +77,7 @@ func (p Prefix) Resembles(c Command) bool {
 	for _, want := range p[1:] {
 		var found bool
 		if (Word{Text: want}).isOption() {
-			found = mayHaveOption(args, want)
+			found = mayHaveOption(args, want) || mayHaveOption(impliedOptions(program, args), want)
 		} else {
 			rest, found = mayComeNext(rest, want)
 		}
@@ -82,6 +86,25 @@ func (p Prefix) Resembles(c Command) bool {
 		}
 	}
 	return true
+}
+
+// impliedOptions are those that git also takes in the spelling of an operand.
+func impliedOptions(program string, args []Word) (options []Word) {
+	if program != "git" {
+		return nil
+	}
+	operands := positional(args, gitValued+" -b -B")
+	for i := 1; i < len(operands); i++ {
+		switch verb, text := operands[0].Text, operands[i].Text; {
+		case oneOf(verb, "push fetch pull") && strings.HasPrefix(text, "+"):
+			options = append(options, Word{Text: "--force"})
+		case verb == "push" && strings.HasPrefix(text, ":"):
+			options = append(options, Word{Text: "--delete"})
+		case verb == "checkout" && (i > 1 || strings.HasPrefix(text, ".")):
+			options = append(options, Word{Text: "--"})
+		}
+	}
+	return options
 }
 
 // mayComeNext looks for want as the next operand. Any word after an option may be its value.

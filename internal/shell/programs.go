@@ -112,8 +112,10 @@ func (r *reader) inspect(c *Command, program string) {
 		r.interpreter(c, program)
 	case "npm", "pnpm", "yarn", "uv", "poetry", "pipenv", "bundle", "direnv":
 		if len(args) > 1 && (oneOf(args[0].Text, "exec x dlx") || args[0].Text == "run" && oneOf(program, "uv poetry pipenv")) {
-			r.command(append([]Word{{Text: "npx"}}, args[1:]...), true)
 			c.risk(1, runsAnother)
+			if inner := r.command(append([]Word{{Text: "npx"}}, args[1:]...), true); inner.RiskAt > 1 {
+				c.risk(1+inner.RiskAt, inner.Risk)
+			}
 		}
 	}
 }
@@ -122,6 +124,7 @@ func (r *reader) inspectOptions(c *Command, program string) {
 	writes, runs := riskyOptions(program)
 	for i := 1; i < len(c.Words) && writes+runs != ""; i++ {
 		switch word := c.Words[i]; {
+		case program == "go" && !word.Dynamic && !isGoFlag(word, writes+" "+runs):
 		case word.Text == "--" && !c.Words[i-1].isOption() && !oneOf(program, "find gfind"), program == "printf" && i > 1:
 			return
 		case word.hasOption(runs):
@@ -134,6 +137,12 @@ func (r *reader) inspectOptions(c *Command, program string) {
 			c.risk(len(c.Words), "an expansion may give it an option that writes or executes")
 		}
 	}
+}
+
+// isGoFlag matches whole names, since the flags of go do not cluster: -count is not -c -o.
+func isGoFlag(w Word, flags string) bool {
+	name, _, _ := strings.Cut(w.Text, "=")
+	return oneOf(name, flags)
 }
 
 // mayBeOption leaves out a glob such as *.go, which ends like no option.

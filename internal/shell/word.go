@@ -127,6 +127,9 @@ func (r *reader) valueOf(part syntax.WordPart) (text string, known bool) {
 	case *syntax.CmdSubst:
 		if len(part.Stmts) == 1 {
 			call, ok := part.Stmts[0].Cmd.(*syntax.CallExpr)
+			if text, known = catOfDocument(part.Stmts[0]); known {
+				return text, true
+			}
 			return ".", ok && len(call.Args) == 1 && call.Args[0].Lit() == "pwd"
 		}
 	case *syntax.ParamExp:
@@ -148,6 +151,20 @@ func (r *reader) valueOf(part syntax.WordPart) (text string, known bool) {
 		}
 	}
 	return "", false
+}
+
+// catOfDocument reads cat <<'EOF', the usual way to give a message of several lines.
+func catOfDocument(s *syntax.Stmt) (text string, known bool) {
+	call, ok := s.Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Args) != 1 || call.Args[0].Lit() != "cat" || len(s.Redirs) != 1 {
+		return "", false
+	}
+	document := s.Redirs[0]
+	if document.Op != syntax.Hdoc || document.N != nil || document.Hdoc == nil {
+		return "", false
+	}
+	text = strings.TrimRight(document.Hdoc.Lit(), "\n")
+	return text, text != "" && !strings.Contains(text, `\`)
 }
 
 // AmbitHome stands in a word for the variable of that name.
