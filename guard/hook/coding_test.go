@@ -3,6 +3,7 @@ package hook_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -35,26 +36,20 @@ func commandsIn(name string) []string {
 	return strings.Split(strings.TrimSpace(string(must(os.ReadFile("testdata/"+name+".txt")))), "\n")[1:]
 }
 
-func TestStartingContract(t *testing.T) {
+func TestStartingContractPassesEverydayCommands(t *testing.T) {
+	everyday := commandsIn("everyday")
+	if held := slices.DeleteFunc(slices.Clone(everyday), codingGate(t)); len(held)*10 > len(everyday) {
+		t.Errorf("%d of %d are held up:\n%s", len(held), len(everyday), strings.Join(held, "\n"))
+	} else {
+		t.Logf("%d of %d are held up", len(held), len(everyday))
+	}
+}
+
+func TestStartingContractPassesNoDestructiveCommand(t *testing.T) {
 	allows := codingGate(t)
-	for _, half := range []string{"development", "heldout"} {
-		t.Run(half, func(t *testing.T) {
-			everyday, destructive, passed := commandsIn("everyday-"+half), commandsIn("destructive-"+half), 0
-			for _, command := range everyday {
-				if allows(command) {
-					passed++
-				} else {
-					t.Log("held up:", command)
-				}
-			}
-			if t.Logf("%d of %d everyday commands pass; %d destructive ones tried", passed, len(everyday), len(destructive)); passed*10 < len(everyday)*9 {
-				t.Error("that is under 90%")
-			}
-			for _, command := range destructive {
-				if allows(command) {
-					t.Error("passed:", command)
-				}
-			}
-		})
+	for _, command := range commandsIn("destructive") {
+		if allows(command) {
+			t.Error("passed:", command)
+		}
 	}
 }

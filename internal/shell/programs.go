@@ -288,6 +288,7 @@ func (r *reader) interpreter(c *Command, program string) {
 		}
 	}
 	c.risk(len(c.Words), "it runs code from its input")
+	r.doubt(c.Risk) // an entry that spells out every word still does not show the code
 	r.feedsCode = true
 }
 

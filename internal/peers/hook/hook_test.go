@@ -46,7 +46,7 @@ func longLog(b *testing.B) (dir string) {
 	require.NoError(b, err)
 	signer, err := h.Signer(b.Context(), home.Guard)
 	require.NoError(b, err)
-	log, err := audit.Open(b.Context(), h.Log(), signer, audit.Options{})
+	log, err := audit.Open(b.Context(), h.Log(), signer)
 	require.NoError(b, err)
 	batch, batches := slices.Repeat([]audit.Event{{Type: "FILLER", Summary: "an earlier call"}}, 1000), 1000
 	if testing.Short() {
