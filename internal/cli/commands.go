@@ -16,6 +16,7 @@ import (
 	"github.com/ambit/ambit/internal/cli/evaluatecmd"
 	"github.com/ambit/ambit/internal/cli/hookcmd"
 	"github.com/ambit/ambit/internal/cli/idcmd"
+	"github.com/ambit/ambit/internal/cli/learncmd"
 	"github.com/ambit/ambit/internal/cli/logcmd"
 	"github.com/ambit/ambit/internal/cli/mcpcmd"
 	"github.com/ambit/ambit/internal/cli/servecmd"
@@ -24,6 +25,7 @@ import (
 func commands(c *console.Console) []*cobra.Command {
 	contract := contractcmd.New(c)
 	contract.AddCommand(mcpcmd.NewContract(c))
+	contract.AddCommand(learncmd.Commands(c)...)
 	contract.AddCommand(authoritycmd.ContractCommands(c)...)
 	id := idcmd.New(c)
 	id.AddCommand(authoritycmd.NewPassport(c))

@@ -18,6 +18,7 @@ func subjects() []subject {
 		evaluatorFigures,
 		rewordingFigures,
 		gamingFigures,
+		learningFigures,
 	}
 }
 
