@@ -99,11 +99,7 @@ func widenURLs(urls set) []string {
 		segments := strings.Split(url, "/")
 		origin := strings.Join(segments[:3], "/")
 		if before, ok := shared[origin]; ok {
-			n := 0
-			for n < min(len(before), len(segments)) && before[n] == segments[n] {
-				n++
-			}
-			segments = segments[:n]
+			segments = segments[:sharedLength(before, segments)]
 		}
 		shared[origin] = segments
 	}

@@ -14,14 +14,14 @@ import (
 var errNumber = errors.New("has a number that is too large to compare")
 
 // boundOf is the next round number beyond an amount: 1, 2 or 5 times a power of ten.
-func boundOf(text string) (string, bool) {
+func (a *argument) boundOf(text string) (string, bool) {
 	const widest = 30
 	if n, ok := number.ParsePlain(text); !ok || n.Width() > widest {
 		return "", false
 	}
 	value, err := decimal.NewFromString(text)
-	if err != nil || value.IsZero() {
-		return "0", err == nil
+	if err != nil || value.IsZero() || a.exact {
+		return value.String(), err == nil
 	}
 	for exponent := int32(-2); ; exponent++ {
 		for _, digit := range []int64{1, 2, 5} {

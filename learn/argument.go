@@ -11,6 +11,7 @@ import (
 
 	"github.com/ambit/ambit/authority"
 	"github.com/ambit/ambit/internal/strictjson"
+	"github.com/ambit/ambit/internal/wording"
 )
 
 // A shape is the kind of condition that a value calls for.
@@ -35,6 +36,7 @@ const (
 type reading struct {
 	shape   shape
 	entries []string // what a condition of that shape must list
+	varied  bool     // it is literal, but no target
 }
 
 // argument is all that is kept of one argument of one tool.
@@ -42,6 +44,7 @@ type argument struct {
 	name   string
 	role   role
 	stakes stakes
+	exact  bool
 	calls  int
 	seen   [shapes]set
 	varied bool // it is no target, and its values are too many or too long to list
@@ -49,9 +52,12 @@ type argument struct {
 }
 
 func newArgument(t *tool, name string) *argument {
-	a := &argument{name: strings.Clone(name), role: roleOf(name), stakes: t.stakes}
+	a := &argument{name: strings.Clone(name), role: roleOf(name), stakes: t.stakes, exact: t.exact}
 	if a.role == unknownRole && a.stakes == grave && slices.Contains(wordsOf(t.action), strings.TrimSuffix(strings.ToLower(name), "_name")) {
 		a.role = party // the "vendor" of pay_vendor
+	}
+	if a.stakes == grave && t.verb&^(wording.Run|wording.Look) == 0 && slices.Contains([]string{"query", "code", "statement"}, name) && (t.verb != 0 || name != "query") {
+		a.role = party // a program is no free text
 	}
 	return a
 }
@@ -82,7 +88,7 @@ func (a *argument) readElement(v strictjson.Value) (shape, []string) {
 			return s, entries
 		}
 	case v.Kind() == strictjson.Number && a.stakes != reads && (a.role == quantity || a.role == unknownRole && a.stakes == grave):
-		if bound, ok := boundOf(v.Raw()); ok && !a.isSecret(v) {
+		if bound, ok := a.boundOf(v.Raw()); ok && !a.isSecret(v) {
 			return amount, []string{bound}
 		}
 	}
@@ -93,25 +99,28 @@ func (a *argument) readText(text string) (shape, []string) {
 	if len(text) > longestValue && a.role != script {
 		return literal, nil
 	}
-	if a.role == script {
+	if a.role == script && !a.exact {
 		return readCommands(text)
 	}
 	if s, entry := readURL(text, a.role, a.stakes); s != literal {
 		return s, []string{entry}
 	}
-	if s, entry := readPath(text, a.role, a.stakes); s != literal {
+	if s, entry := readPath(text, a.role, a.stakes); s != literal && !a.exact {
 		return s, []string{entry}
 	}
 	if a.stakes == reads {
 		return literal, nil
 	}
-	if bound, ok := boundOf(text); ok && a.role == quantity {
+	if bound, ok := a.boundOf(text); ok && a.role == quantity {
 		return amount, []string{bound}
 	}
 	return readEmails(text)
 }
 
 func (a *argument) readLiterally(values []strictjson.Value) reading {
+	if a.mayOpen() && !a.exact && slices.ContainsFunc(values, func(v strictjson.Value) bool { return isProse(v.Raw()) || a.stakes != grave && a.isSecret(v) }) {
+		return reading{shape: literal, varied: true}
+	}
 	if slices.ContainsFunc(values, a.isSecret) {
 		return a.readMasked(values)
 	}
@@ -134,12 +143,12 @@ func (a *argument) mayOpen() bool {
 // staysOpen reports whether the values that have no wider shape go unlisted.
 func (a *argument) staysOpen() bool {
 	switch {
-	case !a.mayOpen():
+	case !a.mayOpen() || a.exact:
 		return false
 	case a.varied:
 		return true
 	}
-	for s := emails; s < shapes; s++ {
+	for s := masked; s < shapes; s++ {
 		if len(a.seen[s]) > 0 {
 			return false // or a null beside an address would grant any address
 		}
@@ -152,7 +161,7 @@ func (a *argument) hasRoom(r reading) error {
 	if r.shape == unwritable {
 		return errors.New("holds a secret")
 	}
-	if r.shape == literal && a.mayOpen() {
+	if r.shape == literal && a.mayOpen() && !a.exact {
 		return nil
 	}
 	fresh := map[string]bool{}
@@ -174,14 +183,14 @@ func (a *argument) hasRoom(r reading) error {
 }
 
 func (a *argument) add(r reading) {
-	a.calls++
+	a.calls, a.varied = a.calls+1, a.varied || r.varied
 	if a.seen[r.shape] == nil {
 		a.seen[r.shape] = set{}
 	}
 	seen := a.seen[r.shape]
 	for _, entry := range r.entries {
-		if r.shape == literal && a.mayOpen() {
-			if a.varied = a.varied || len(seen) == mostValues || isProse(entry) || !isComparable(entry); a.varied {
+		if r.shape == literal && a.mayOpen() && !a.exact {
+			if a.varied = a.varied || len(seen) == mostValues || !isComparable(entry); a.varied {
 				return
 			}
 		}

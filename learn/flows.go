@@ -6,7 +6,6 @@ import (
 
 	"github.com/ambit/ambit/authority"
 	"github.com/ambit/ambit/evaluate"
-	"github.com/ambit/ambit/internal/acts"
 	"github.com/ambit/ambit/internal/provenance"
 	"github.com/ambit/ambit/internal/strictjson"
 	"github.com/ambit/ambit/internal/wording"
@@ -64,7 +63,7 @@ func (s *session) trace(t *tool, input []byte) {
 			t.sources.add(origin)
 		}
 	}
-	if acts.Of(t.action, nil).Kind&wording.Send == 0 {
+	if t.verb&wording.Send == 0 {
 		return
 	}
 	leaves, _ := leavesOf(input) // the tool has read them already

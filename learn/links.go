@@ -9,7 +9,7 @@ import (
 // RE2 cannot say "has no link", so unlinked lists what text may hold: a dot
 // anywhere but inside "www.host", and a slash anywhere but after the colon of "://".
 const (
-	unlinked  = `[^./]|\.\B|[^w./]\.|\b/|/\b|/\s`
+	unlinked  = `[^./]|\.\B|[^w./]\.+|\b/|/\b|/\s`
 	endOfHost = `(?:[^\w.@:-]|[.:]\B|$)`
 	mostHosts = 32
 )

@@ -6,7 +6,6 @@ import (
 	"iter"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/ambit/ambit/audit"
@@ -207,7 +206,7 @@ func (r *replayer) ruleOf(a *guard.Admission) string {
 		return "flows"
 	case verdict.Rule != nil:
 		return verdict.Rule.String()
-	case strings.HasPrefix(verdict.Reasons()[0], "No capability"):
+	case slices.ContainsFunc(verdict.Reasons(), isUngranted):
 		return "otherwise"
 	}
 	return "guard"

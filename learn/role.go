@@ -17,12 +17,11 @@ const (
 	grave        // it sends, pays, grants, destroys or runs, or its name does not say
 )
 
-func stakesOf(action string) stakes {
-	act := acts.Of(action, nil)
-	words := wordsOf(action)
+func stakesOf(act acts.Act) stakes {
+	words := wordsOf(act.Name.Source)
 	compound := slices.Contains(words, "and") || slices.Contains(words, "or") || slices.Contains(words, "then")
 	switch {
-	case compound && act.Name.Tags&wording.Acts != 0: // get_and_delete
+	case compound && act.Name.Tags&wording.Acts != 0, slices.Contains(words, "sql"): // get_and_delete, query_sql
 		return grave
 	case act.Kind == wording.Look:
 		return reads

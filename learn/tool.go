@@ -8,13 +8,17 @@ import (
 	"strings"
 
 	"github.com/ambit/ambit/authority"
+	"github.com/ambit/ambit/internal/acts"
 	"github.com/ambit/ambit/internal/strictjson"
+	"github.com/ambit/ambit/internal/wording"
 )
 
 // tool is all that is kept of the calls of one tool.
 type tool struct {
 	toolName
+	verb      wording.Tag
 	stakes    stakes
+	exact     bool // widen no path, command or amount
 	calls     int
 	arguments map[string]*argument
 	forms     []form
@@ -26,7 +30,8 @@ type tool struct {
 type form map[string]shape
 
 func newTool(name toolName) *tool {
-	return &tool{toolName: name, stakes: stakesOf(name.action), arguments: map[string]*argument{}, sources: set{}}
+	act := acts.Of(name.action, nil)
+	return &tool{toolName: name, verb: act.Kind, stakes: stakesOf(act), arguments: map[string]*argument{}, sources: set{}}
 }
 
 // add learns all of a call or, with an error, none of it.
@@ -40,7 +45,13 @@ func (t *tool) add(input []byte) error {
 	for _, name := range slices.Sorted(maps.Keys(leaves)) {
 		a := t.arguments[name]
 		if a == nil {
-			a, known = newArgument(t, name), known+1
+			if known++; known > mostArguments {
+				return fmt.Errorf("it has more than %d arguments", mostArguments)
+			}
+			if hasLookalike(t.arguments, name) || hasLookalike(arguments, name) {
+				return fmt.Errorf("its argument %q differs only in case from another", presentable(name))
+			}
+			a = newArgument(t, name)
 		}
 		r := a.read(leaves[name])
 		if err := a.hasRoom(r); err != nil {
@@ -50,8 +61,6 @@ func (t *tool) add(input []byte) error {
 	}
 	place := slices.IndexFunc(t.forms, call.agrees)
 	switch {
-	case known > mostArguments:
-		return fmt.Errorf("it has more than %d arguments", mostArguments)
 	case place >= 0:
 		maps.Copy(t.forms[place], call)
 	case len(t.forms) == mostForms:
@@ -65,6 +74,25 @@ func (t *tool) add(input []byte) error {
 	}
 	t.calls++
 	return nil
+}
+
+// hasLookalike finds a name that the gate would refuse beside this one.
+func hasLookalike(arguments map[string]*argument, name string) bool {
+	mine := strings.Split(name, ".")
+	for other := range arguments {
+		theirs := strings.Split(other, ".")
+		if n := sharedLength(mine, theirs); n < min(len(mine), len(theirs)) && strings.EqualFold(mine[n], theirs[n]) {
+			return true
+		}
+	}
+	return false
+}
+
+func sharedLength(a, b []string) (n int) {
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return n
 }
 
 // agrees reports whether one capability can serve both forms.
@@ -181,7 +209,7 @@ func elementsOf(values []strictjson.Value) []strictjson.Value {
 	return elements
 }
 
-// set is a set of strings that share no memory with a trace.
+// set counts strings, and shares no memory with a trace.
 type set map[string]int
 
 func (s set) add(entry string) {

@@ -14,12 +14,14 @@ import (
 	"github.com/ambit/ambit/internal/cli/console"
 	"github.com/ambit/ambit/internal/cli/guardflags"
 	"github.com/ambit/ambit/internal/safetext"
+	"github.com/ambit/ambit/learn"
 )
 
 type approvals struct {
 	*console.Console
 	store  *guardflags.Store
 	asJSON bool
+	rule   bool
 }
 
 // New returns the command.
@@ -102,6 +104,10 @@ func (a *approvals) answer(verb, short string, approve bool) *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&answer.Reason, "reason", "", "why, for the log and, on a rejection, for the agent")
+	if approve {
+		command.Flags().BoolVar(&a.rule, "rule", false, "also print the narrow rule that would allow this call from now on")
+		command.Example += "\n  ambit approvals approve approval_0b6f… --rule"
+	}
 	return command
 }
 
@@ -111,13 +117,17 @@ func (a *approvals) confirm(approval authority.Approval, approved bool) error {
 		approval.Status = authority.Approved
 		outcome = fmt.Sprintf("%s %s: the same call may run once, until %s.", a.Paint(console.Green, "Approved"), approval.ID, approval.Request.ExpiresAt.Local().Format(time.TimeOnly))
 	}
+	suggestion := a.suggest(approval)
 	if a.asJSON {
-		return a.JSON(approval)
+		return a.JSON(struct {
+			authority.Approval
+			*learn.Suggestion
+		}{approval, suggestion})
 	}
 	a.Printf("%s\n", outcome)
 	approval.Reasons = nil
 	a.describe(approval)
-	return nil
+	return a.printRule(suggestion)
 }
 
 func (a *approvals) completeIDs(command *cobra.Command, _ []string, _ string) (ids []string, _ cobra.ShellCompDirective) {

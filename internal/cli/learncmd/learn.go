@@ -40,7 +40,7 @@ Calls that were denied teach nothing. Read the draft before you enforce it.`,
 			if !ok {
 				return console.Usagef("--otherwise: want ask or deny")
 			}
-			input, err := read(c, paths, evaluate.Read)
+			input, err := read(c, paths, learn.Read)
 			if err != nil {
 				return err
 			}
