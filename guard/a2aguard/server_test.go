@@ -2,11 +2,13 @@ package a2aguard_test
 
 import (
 	"fmt"
-	"strings"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2aclient"
+	"github.com/a2aproject/a2a-go/v2/a2asrv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -125,6 +127,25 @@ func TestATaskIsItsCallersAlone(t *testing.T) {
 	})
 }
 
+func TestTheDefaultTaskStoreKnowsTheCaller(t *testing.T) {
+	b := newBilling(t, everything)
+	mux := http.NewServeMux()
+	b.http = httptest.NewServer(mux)
+	t.Cleanup(b.http.Close)
+	cards, err := b.Cards(&a2a.AgentCard{SupportedInterfaces: []*a2a.AgentInterface{a2a.NewAgentInterface(b.http.URL, jsonRPC)}}, honestCard(), nil)
+	require.NoError(t, err)
+	mux.Handle("/.well-known/", cards)
+	mux.Handle("/", a2asrv.NewJSONRPCHandler(b.Handler(a2asrv.NewHandler(a2asrv.AgentExecutorFunc(b.execute)))))
+
+	alice, bob := b.dial(b.caller(everything)), b.dial(b.caller(everything))
+	cancel := &a2a.CancelTaskRequest{ID: send(t, alice, say("ask me")).ID}
+	assert.ErrorIs(t, errorOf(bob.CancelTask(t.Context(), cancel)), a2a.ErrTaskNotFound)
+	page, err := alice.ListTasks(t.Context(), &a2a.ListTasksRequest{})
+	require.NoError(t, err)
+	assert.Len(t, page.Tasks, 1)
+	assert.NoError(t, errorOf(alice.CancelTask(t.Context(), cancel)))
+}
+
 func TestAStreamFlowsAndIsOneCall(t *testing.T) {
 	eachTransport(t, func(t *testing.T, transport a2a.TransportProtocol) {
 		b := serve(t, transport, everything)
@@ -170,9 +191,7 @@ func TestAFailingLogServesNothingAndShowsNoDetail(t *testing.T) {
 func TestMalformedRequestsReachNothing(t *testing.T) {
 	b := serve(t, jsonRPC, everything)
 	client, crowded := b.dial(b.caller(everything)), say("hello")
-	for _, id := range strings.Split(strings.Repeat("t", 101), "") {
-		crowded.Message.ReferenceTasks = append(crowded.Message.ReferenceTasks, a2a.TaskID(id))
-	}
+	crowded.Message.ReferenceTasks = make([]a2a.TaskID, 101)
 	assert.ErrorContains(t, errorOf(client.SendMessage(t.Context(), crowded)), "limit of 100")
 	assert.ErrorIs(t, errorOf(b.handler.SendMessage(t.Context(), &a2a.SendMessageRequest{})), a2a.ErrInvalidParams)
 	assert.ErrorIs(t, errorOf(b.handler.SendMessage(t.Context(), message(nil))), a2a.ErrInvalidParams)
