@@ -1,4 +1,4 @@
-.PHONY: build test lint bench bench-peers quality playground
+.PHONY: build test lint bench bench-peers quality sweep playground
 
 build:
 	go build -o bin/ambit ./cmd/ambit
@@ -18,6 +18,9 @@ bench-peers:
 
 quality:
 	go run ./internal/tools/quality
+
+sweep: build
+	go run ./internal/tools/sweep $(SWEEP)
 
 playground:
 	go run ./internal/tools/playground dist/playground.html
