@@ -5,6 +5,7 @@ package postgres_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"sync"
 	"testing"
 	"time"
@@ -36,6 +37,7 @@ func TestPostgres(t *testing.T) {
 		})
 	})
 	t.Run("ReplicasStartTogether", func(t *testing.T) { replicasStartTogether(t, cluster.NewURL(t)) })
+	t.Run("Version1Opens", func(t *testing.T) { version1Opens(t, cluster.NewURL(t)) })
 	t.Run("NewerSchema", func(t *testing.T) { newerSchema(t, cluster.NewURL(t)) })
 	t.Run("NoDeadlock", func(t *testing.T) { noDeadlock(t, cluster.NewURL(t)) })
 	t.Run("Crash", func(t *testing.T) { crash(t, cluster) })
@@ -52,6 +54,23 @@ func replicasStartTogether(t *testing.T, url string) {
 		})
 	}
 	group.Wait()
+}
+
+func version1Opens(t *testing.T, url string) {
+	dump, err := os.ReadFile("testdata/v1.sql")
+	require.NoError(t, err)
+	require.NoError(t, pgtest.Exec(url, string(dump)))
+	db, noon := open(t, url), time.Date(2026, 6, 1, 12, 0, 0, 0, time.UTC)
+	key := func(name string) store.Key { return store.Key{Space: "test", Name: name} }
+
+	records, err := db.Get(t.Context(), noon, key("record"))
+	require.NoError(t, err)
+	assert.Equal(t, []store.Record{{Key: key("record"), Value: []byte("value")}}, records)
+	assert.ErrorIs(t, db.Commit(t.Context(), noon, store.Spend{Key: key("mark")}), store.ErrSpent)
+	one := decimal.NewFromInt(1)
+	charge := store.Charge{Counter: key("counter"), Amount: one, Bounds: []store.Bound{{Max: one, Window: time.Hour}}}
+	assert.ErrorIs(t, db.Commit(t.Context(), noon, charge), store.ErrOverLimit)
+	assert.NoError(t, db.Commit(t.Context(), noon.Add(time.Hour), charge))
 }
 
 func newerSchema(t *testing.T, url string) {
