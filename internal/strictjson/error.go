@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -44,7 +45,9 @@ func ErrorAt(data []byte, offset int, err error) *Error {
 func locate(data []byte, err error) error {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		cause := syntax.Err
-		if errors.Is(cause, io.ErrUnexpectedEOF) {
+		if len(bytes.TrimSpace(data)) == 0 {
+			cause = fmt.Errorf("it is empty: %w", cause)
+		} else if errors.Is(cause, io.ErrUnexpectedEOF) {
 			cause = fmt.Errorf("the JSON is cut short: %w", cause)
 		}
 		located := ErrorAt(data, int(syntax.ByteOffset), cause)
@@ -55,6 +58,8 @@ func locate(data []byte, err error) error {
 		cause := semantic.Err
 		if cause == nil {
 			cause = fmt.Errorf("want %s, got %s", describeType(semantic.GoType), Describe(semantic.JSONKind))
+		} else if semantic.JSONKind == Number && errors.Is(cause, strconv.ErrSyntax) {
+			cause = errors.New("want a whole number, written with no point or exponent")
 		}
 		located := ErrorAt(data, int(semantic.ByteOffset), cause)
 		located.Pointer = semantic.JSONPointer

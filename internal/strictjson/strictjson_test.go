@@ -25,7 +25,7 @@ func TestRefusesAmbiguousJSON(t *testing.T) {
 		"\"\xff\"":                       "invalid UTF-8",
 		`{} {}`:                          "after top-level value",
 		`{"a":`:                          "cut short",
-		``:                               "cut short",
+		``:                               "it is empty",
 	} {
 		assert.ErrorContains(t, strictjson.Validate([]byte(input)), want, input)
 	}

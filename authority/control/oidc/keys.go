@@ -102,7 +102,7 @@ func (k *keySet) fetch() ([]byte, error) {
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("status %d", response.StatusCode)
 	}
-	document, err := io.ReadAll(response.Body)
+	document, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, strictjson.MaxSize))
 	if err != nil {
 		return nil, err
 	}

@@ -1,9 +1,9 @@
 package attestcmd
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"strings"
 
@@ -95,9 +95,13 @@ func (c *cli) readCommitmentList(path string) ([]attest.Element, error) {
 	}
 	defer file.Close()
 	var commitments []attest.Element
-	lines := bufio.NewScanner(textfile.NewReader(file))
-	for number := 1; lines.Scan(); number++ {
-		text := strings.TrimSpace(lines.Text())
+	lines := textfile.NewLines(textfile.NewReader(file))
+	for number, last := 1, false; !last; number++ {
+		line, err := lines.Next()
+		if last = errors.Is(err, io.EOF); err != nil && !last {
+			return nil, console.InFile(path, fmt.Errorf("line %d: %w", number, err))
+		}
+		text := strings.TrimSpace(string(line))
 		if text == "" {
 			continue
 		}
@@ -110,7 +114,10 @@ func (c *cli) readCommitmentList(path string) ([]attest.Element, error) {
 		}
 		commitments = append(commitments, commitment)
 	}
-	return commitments, console.InFile(path, lines.Err())
+	if len(commitments) == 0 {
+		return nil, console.InFile(path, errors.New("it holds no commitment"))
+	}
+	return commitments, nil
 }
 
 func (c *cli) treeRoot() *cobra.Command {

@@ -2,7 +2,6 @@ package logcmd
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -69,17 +68,8 @@ func (r *reporting) run(ctx context.Context, args []string) error {
 
 // open gives the log as it stands now, to be read more than once.
 func (r *reporting) open(ctx context.Context, args []string) (log *io.SectionReader, release func() error, err error) {
-	if len(args) > 0 && args[0] == "-" {
-		data, err := io.ReadAll(r.In)
-		return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), func() error { return nil }, err
-	}
 	if len(args) > 0 {
-		info, err := os.Stat(args[0])
-		if err != nil {
-			return nil, nil, err
-		}
-		file, err := os.Open(args[0])
-		return io.NewSectionReader(file, 0, info.Size()), file.Close, err
+		return r.openFile(args[0])
 	}
 	h, err := r.Home()
 	if err != nil {
@@ -92,6 +82,30 @@ func (r *reporting) open(ctx context.Context, args []string) (log *io.SectionRea
 		return nil, nil, err
 	}
 	return snapshot.Reader(), snapshot.Close, nil
+}
+
+// openFile keeps a pipe in a temporary file, since a log may be larger than memory.
+func (r *reporting) openFile(path string) (log *io.SectionReader, release func() error, err error) {
+	input, err := r.Open(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	if file, ok := input.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			return io.NewSectionReader(file, 0, info.Size()), file.Close, nil
+		}
+	}
+	defer input.Close()
+	kept, err := os.CreateTemp("", "ambit-log-*")
+	if err != nil {
+		return nil, nil, err
+	}
+	release = func() error { return errors.Join(kept.Close(), os.Remove(kept.Name())) }
+	size, err := io.Copy(kept, input)
+	if err != nil {
+		return nil, nil, errors.Join(err, release())
+	}
+	return io.NewSectionReader(kept, 0, size), release, nil
 }
 
 func (r *reporting) write(built *report.Report) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ambit/ambit/audit"
+	"github.com/ambit/ambit/did"
 	"github.com/ambit/ambit/internal/cli/console"
 )
 
@@ -89,7 +90,7 @@ func (v *verify) verifyHome(ctx context.Context) (report audit.Report, err error
 	if err != nil {
 		return report, err
 	}
-	checkpoints, err := readCheckpoints(v.Console, v.trust.checkpoints...)
+	checkpoints, err := v.heldCheckpoints(trusted.DID)
 	if err != nil {
 		return report, err
 	}
@@ -103,7 +104,7 @@ func (v *verify) verifyFile(ctx context.Context, path string, file *bufio.Reader
 		return report, err
 	}
 	start, _ := file.Peek(audit.SniffLength)
-	checkpoints, err := readCheckpoints(v.Console, v.trust.checkpoints...)
+	checkpoints, err := v.heldCheckpoints(trusted.DID)
 	if own != nil && len(v.trust.checkpoints) == 0 && !audit.IsSlice(start) {
 		checkpoints, err = audit.LastCheckpoints(own.Log())
 	}
@@ -115,6 +116,17 @@ func (v *verify) verifyFile(ctx context.Context, path string, file *bufio.Reader
 		err = errors.New(`this is a proof or a receipt, not a log; use "ambit log check"`)
 	}
 	return report, console.InFile(path, err)
+}
+
+// heldCheckpoints reads --checkpoint, so that a fault in one names its file and not the log.
+func (v *verify) heldCheckpoints(trusted did.DID) ([][]byte, error) {
+	files, err := readCheckpoints(v.Console, v.trust.checkpoints...)
+	for i, file := range files {
+		if _, err := audit.OpenCheckpoint(file, trusted); err != nil {
+			return nil, console.InFile(v.trust.checkpoints[i], err)
+		}
+	}
+	return files, err
 }
 
 func (v *verify) print(report audit.Report, fault error) error {
