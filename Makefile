@@ -1,4 +1,4 @@
-.PHONY: build test lint bench bench-peers quality sweep playground
+.PHONY: build test lint bench bench-peers quality sweep playground dist
 
 build:
 	go build -o bin/ambit ./cmd/ambit
@@ -24,3 +24,8 @@ sweep: build
 
 playground:
 	go run ./internal/tools/playground dist/playground.html
+
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+dist:
+	go run ./internal/tools/dist dist $(PLATFORMS)
