@@ -36,7 +36,7 @@ func mask(text string, withheld []string) string {
 	slices.SortFunc(withheld, func(a, b string) int { return len(b) - len(a) })
 	var pairs []string
 	for _, secret := range withheld {
-		if len(secret) >= shortestEcho && len(secret) <= len(text) && !strings.Contains(secrets.Mask, secret) {
+		if len(secret) >= shortestEcho && len(secret) <= len(text) {
 			quoted, _ := jsontext.AppendQuote(nil, secret)
 			pairs = append(pairs, string(quoted[1:len(quoted)-1]), secrets.Mask, secret, secrets.Mask)
 		}
