@@ -11,7 +11,7 @@ import (
 	"github.com/ambit/ambit/internal/strictjson"
 )
 
-// loggedCall is what a log says of one call.
+// loggedCall is what a log says of one call, or of one further round of it.
 type loggedCall struct {
 	entries  []audit.Entry // the decision first
 	decided  audit.CallDecided
@@ -24,7 +24,7 @@ type loggedCall struct {
 func (c *loggedCall) add(entry audit.Entry) (err error) {
 	related := true
 	switch started := len(c.entries) > 0; {
-	case entry.Type == audit.EventCallDecided && !started:
+	case (entry.Type == audit.EventCallDecided || entry.Type == audit.EventCallResumed) && !started:
 		err = strictjson.Unmarshal(entry.Payload, &c.decided)
 	case entry.Type == audit.EventCallFinished && started && c.finished == nil:
 		c.finished, c.endedAt = new(audit.CallFinished), InstantOf(entry.At)
@@ -68,6 +68,9 @@ func (c *loggedCall) view(purpose string) (receipt *LedgerReceipt, event Event, 
 
 	receipt = NewLedgerReceipt(LedgerAgent{AgentID: d.AgentID}, purpose,
 		LedgerDecision{event.Decision, d.CallID, d.Resource, d.Action, d.Reasons}, event.Timestamp.Time)
+	if first := c.entries[0]; first.Type == audit.EventCallResumed {
+		receipt.ReceiptID += fmt.Sprint("_", first.Sequence)
+	}
 	receipt.Policy.PolicyVersion, receipt.Redaction.Occurred = d.Contract, d.Redacted
 	receipt.Integrity.InputHash, receipt.Tools[0].InputHash = d.Digest, d.Digest
 	switch {

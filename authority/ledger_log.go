@@ -61,8 +61,8 @@ func (l *ledgerView) read(entry audit.Entry) error {
 	}
 	switch entry.Type {
 	case audit.EventContractLoaded:
-		l.purposes[payload.Get("digest").Text()] = payload.Get("contract").Get("purpose").Text()
-	case audit.EventCallDecided:
+		l.purposes[payload.Get("digest").Text()] = purposeOf(payload.Get("contract"))
+	case audit.EventCallDecided, audit.EventCallResumed:
 		if l.filter.Match(entry) {
 			return l.start(entry)
 		}
@@ -78,6 +78,11 @@ func (l *ledgerView) read(entry audit.Entry) error {
 		}
 	}
 	return nil
+}
+
+// purposeOf reads a contract, a signed one, or the root of a chain.
+func purposeOf(grant strictjson.Value) string {
+	return cmp.Or(grant.Get("purpose").Text(), grant.Get("payload").Get("purpose").Text(), grant.Get("contract").Get("payload").Get("purpose").Text())
 }
 
 func (l *ledgerView) start(entry audit.Entry) error {
@@ -107,7 +112,9 @@ func (l *ledgerView) ready(all bool) iter.Seq[*loggedCall] {
 		for len(l.queue) > 0 && (all || l.queue[0].settled() || l.held > ledgerPatience) {
 			call := l.queue[0]
 			l.queue[0], l.queue = nil, l.queue[1:]
-			delete(l.open, call.decided.CallID)
+			if l.open[call.decided.CallID] == call { // and not a later round of it
+				delete(l.open, call.decided.CallID)
+			}
 			for _, entry := range call.entries {
 				l.held -= len(entry.Line)
 			}

@@ -227,3 +227,53 @@ func FuzzLedgerBundle(f *testing.F) {
 		}
 	})
 }
+
+// receiptsOf logs events, each a type and a payload, and returns their verified receipts.
+func receiptsOf(t *testing.T, events ...[2]string) (receipts []*authority.LedgerReceipt) {
+	signer := ledgerSigner(t)
+	log, err := audit.Open(t.Context(), filepath.Join(t.TempDir(), "audit.jsonl"), signer)
+	require.NoError(t, err)
+	defer log.Close()
+	for _, event := range events {
+		require.NoError(t, log.Append(t.Context(), audit.Event{Type: event[0], Payload: []byte(event[1])}))
+	}
+	prover, err := log.Prover(t.Context())
+	require.NoError(t, err)
+	defer prover.Close()
+	for bundle, err := range authority.LedgerBundles(t.Context(), prover, audit.Filter{}) {
+		require.NoError(t, err)
+		receipt, _, err := bundle.Verify(signer.DID())
+		require.NoError(t, err)
+		receipts = append(receipts, receipt)
+	}
+	return receipts
+}
+
+func allowed(kind, id string) [2]string {
+	return [2]string{kind, `{"callId":"` + id + `","resource":"shop","action":"refund","decision":"allow","contract":"c1"}`}
+}
+
+func TestAReceiptHasThePurposeOfASignedContract(t *testing.T) {
+	f := newFamily(t)
+	root := `"purpose": "Answer customers", ` + refundsUpTo(5)
+	for _, chain := range []authority.Chain{f.chain(root), f.chain(root, refundsUpTo(1))} {
+		loaded := ledgerJSON(t, audit.ContractLoaded{Digest: "c1", Contract: f.json(chain)})
+		receipts := receiptsOf(t, [2]string{audit.EventContractLoaded, string(loaded)}, allowed(audit.EventCallDecided, "a"))
+		require.Len(t, receipts, 1)
+		assert.Equal(t, "Answer customers", receipts[0].Run.Purpose)
+	}
+}
+
+func TestEachRoundOfACallHasItsOwnReceipt(t *testing.T) {
+	finished := func(id, status string) [2]string {
+		return [2]string{audit.EventCallFinished, `{"callId":"` + id + `","status":"` + status + `"}`}
+	}
+	var got []string
+	for _, receipt := range receiptsOf(t,
+		allowed(audit.EventCallDecided, "slow"), allowed(audit.EventCallDecided, "a"), finished("a", audit.StatusOK),
+		allowed(audit.EventCallResumed, "a"), finished("slow", audit.StatusOK), finished("a", audit.StatusError),
+	) {
+		got = append(got, receipt.ReceiptID+" "+receipt.Run.Status)
+	}
+	assert.Equal(t, []string{"receipt_slow completed", "receipt_a completed", "receipt_a_4 failed"}, got)
+}
