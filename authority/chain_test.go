@@ -347,3 +347,20 @@ func TestAChildInheritsTheProtectThatItLeavesOut(t *testing.T) {
 	_, err := f.chain(parent).Delegate(t.Context(), f.terms(1, files+`, "protect": ["**/.env", "!/srv/.env"]`), f.agents[0], f.now)
 	assert.ErrorIs(t, err, authority.ErrWider)
 }
+
+func TestAPassportCannotTakeOverADID(t *testing.T) {
+	f := newFamily(t)
+	enrol := func(agent *did.Signer) error {
+		signed, err := authority.IssuePassport(t.Context(), authority.Passport{AgentID: string(f.agents[0].DID())}, agent, f.now)
+		require.NoError(t, err)
+		passport, err := authority.ParsePassport(f.json(signed))
+		require.NoError(t, err)
+		return f.state.Enrol(t.Context(), passport, f.now)
+	}
+	require.ErrorIs(t, enrol(f.agents[1]), authority.ErrInvalidPassport)
+	record, err := f.keys.Rotate(t.Context(), "AGENT0", f.now)
+	require.NoError(t, err)
+	require.ErrorIs(t, enrol(f.signer("AGENT0")), authority.ErrInvalidPassport)
+	require.NoError(t, f.state.Learn(t.Context(), record, f.now))
+	assert.NoError(t, enrol(f.signer("AGENT0")))
+}

@@ -126,9 +126,12 @@ func (s *State) approverKey(ctx context.Context, name string, now time.Time) (ke
 var ErrEnrolled = errors.New("the agent is enrolled with another key; revoke that passport first")
 
 // Enrol pins an agent to the key in its passport. It replaces a passport for
-// the same key, or one that is revoked.
+// the same key, or one that is revoked. A DID is pinned already, to its own keys.
 func (s *State) Enrol(ctx context.Context, passport Passport, now time.Time) error {
 	if err := passport.Validate(now); err != nil {
+		return err
+	}
+	if err := s.checkOwnKey(ctx, passport, now); err != nil {
 		return err
 	}
 	key := s.key(passportSpace, passport.AgentID)
@@ -150,4 +153,18 @@ func (s *State) Enrol(ctx context.Context, passport Passport, now time.Time) err
 		return err
 	}
 	return s.store.Commit(ctx, now, store.Swap{Record: store.Record{Key: key, Value: value}, Old: old})
+}
+
+// checkOwnKey refuses a passport that claims a DID for a key that is not that DID's.
+func (s *State) checkOwnKey(ctx context.Context, passport Passport, now time.Time) error {
+	key := did.PublicKey(passport.PublicKey)
+	first, notADID := did.DID(passport.AgentID).FirstKey()
+	if notADID != nil || key == first {
+		return nil //nolint:nilerr // any other id is free to take
+	}
+	known, err := listAll[did.Record](ctx, s, identitySpace, now)
+	if record, ok := known[passport.AgentID]; err != nil || ok && slices.Contains(record.Keys(), key) {
+		return err
+	}
+	return fmt.Errorf("%w: its key is not that of %s; if that DID has rotated, enrol its document first", ErrInvalidPassport, passport.AgentID)
 }
