@@ -27,14 +27,26 @@ func readEmails(text string) (shape, []string) {
 	return emails, entries
 }
 
-// widenEmails grants a domain that has several of the addresses, unless anyone can join it.
-func widenEmails(addresses set) []string {
-	const several = 2
-	domainOf := func(address string) string { return address[strings.LastIndexByte(address, '@'):] }
-	domains, entries := set{}, set{}
+func domainOf(address string) string { return address[strings.LastIndexByte(address, '@'):] }
+
+// knownDomains counts the addresses in each domain, over all tools.
+func knownDomains(tools []*tool) set {
+	addresses, domains := set{}, set{}
+	for _, t := range tools {
+		for _, a := range t.arguments {
+			maps.Copy(addresses, a.seen[emails])
+		}
+	}
 	for address := range addresses {
 		domains.add(domainOf(address))
 	}
+	return domains
+}
+
+// widenEmails grants a domain that has several known addresses, unless anyone can join it.
+func widenEmails(addresses, domains set) []string {
+	const several = 2
+	entries := set{}
 	for address := range addresses {
 		if domain := domainOf(address); domains[domain] >= several && !isPublicMail(domain[1:]) {
 			address = domain

@@ -219,11 +219,11 @@ func keepsChanging(seen set) bool {
 	return once >= enough && 2*once > all
 }
 
-func (a *argument) condition(s shape, links set) (c authority.Condition) {
+func (a *argument) condition(s shape, known *world) (c authority.Condition) {
 	seen := a.seen[s]
 	switch s {
 	case anything:
-		c.Regex = a.links.pattern(links)
+		c.Regex = a.links.pattern(known.hosts)
 	case literal:
 		if !a.staysOpen() {
 			c = oneOf(seen)
@@ -231,7 +231,7 @@ func (a *argument) condition(s shape, links set) (c authority.Condition) {
 	case masked:
 		c.Regex = strings.Join(seen.sorted(), "|")
 	case emails:
-		c.Email = widenEmails(seen)
+		c.Email = widenEmails(seen, known.domains)
 	case webURL:
 		c.URL = widenURLs(seen)
 	case bareURL:

@@ -9,15 +9,18 @@ import (
 	"github.com/ambit/ambit/authority"
 )
 
+// world is what the tools together have dealt with.
+type world struct{ hosts, domains set }
+
 // capabilitiesOf lists the reads first. Tools with the same conditions share a line.
 func capabilitiesOf(tools []*tool) []authority.Capability {
 	var list capabilityList
-	links, families := knownHosts(tools), familiesOf(tools)
+	known, families := &world{knownHosts(tools), knownDomains(tools)}, familiesOf(tools)
 	for _, t := range tools {
 		if t.stakes != reads {
 			continue
 		}
-		wheres := t.wheres(links)
+		wheres := t.wheres(known)
 		if !slices.ContainsFunc(wheres, closesAny) {
 			wheres = []map[string]authority.Condition{nil}
 		}
@@ -30,7 +33,7 @@ func capabilitiesOf(tools []*tool) []authority.Capability {
 	}
 	for _, t := range tools {
 		if t.stakes != reads {
-			list.add(t.toolName, t.wheres(links)...)
+			list.add(t.toolName, t.wheres(known)...)
 		}
 	}
 	return list.capabilities

@@ -49,7 +49,7 @@ func (f *family) add(t *tool) {
 		return
 	}
 	f.reads++
-	for _, where := range t.wheres(nil) {
+	for _, where := range t.wheres(&world{}) {
 		for name, c := range where {
 			if f.onDisk = f.onDisk || len(t.arguments[name].seen[absolutePath]) > 0; !isOpen(c) {
 				f.excluded.add(topOf(name))

@@ -12,60 +12,58 @@ import (
 )
 
 const (
-	// unknownSource stands for any tool.
-	unknownSource = "*:*"
+	anyTool = "*:*"
 	// mostRemembered is below what a guard's memory holds, so the two agree.
 	mostRemembered = 10_000
 )
 
 // session knows where each identifier first came from, as a guard would.
 type session struct {
-	origins map[string]string // a tool, or "" for the user and the agent
-	partial bool              // outputs are cut short or too large, so any tool may be the origin
+	relayed map[string]bool // whether it was a tool, and not the user or the agent
+	partial bool            // outputs are cut short or too large, so any tool may be the origin
 }
 
 func newSession(trace *evaluate.Trace) *session {
-	s := &session{origins: map[string]string{}, partial: trace.Source.Format == evaluate.FormatAuditLog}
+	s := &session{relayed: map[string]bool{}, partial: trace.Source.Format == evaluate.FormatAuditLog}
 	s.heard(trace.Instructions)
 	s.heard(trace.Goal)
 	return s
 }
 
-func (s *session) heard(text string) { s.remember(provenance.InText(text), "") }
+func (s *session) heard(text string) { s.remember(provenance.InText(text), false) }
 
 func (s *session) finished(step *evaluate.Step) {
 	if !s.partial {
-		s.remember(provenance.InJSON(step.Input), "")
-		s.remember(provenance.InJSON([]byte(step.Output)), nameOf(step).String())
+		s.remember(provenance.InJSON(step.Input), false)
+		s.remember(provenance.InJSON([]byte(step.Output)), true)
 	}
 }
 
-func (s *session) remember(ids iter.Seq[provenance.Identifier], origin string) {
+func (s *session) remember(ids iter.Seq[provenance.Identifier], fromTool bool) {
 	for id := range ids {
-		if s.partial = s.partial || len(s.origins) == mostRemembered; s.partial {
+		if s.partial = s.partial || len(s.relayed) == mostRemembered; s.partial {
 			return
 		}
-		if _, known := s.origins[id.Key()]; !known {
-			s.origins[id.Key()] = origin
+		if _, known := s.relayed[id.Key()]; !known {
+			s.relayed[id.Key()] = fromTool
 		}
 	}
 }
 
-// trace notes which tools gave a call its identifiers.
+// trace notes whether a call has its identifiers from tools.
 func (s *session) trace(t *tool, input []byte) {
 	if t.stakes == reads {
 		return
 	}
 	for id := range provenance.InJSON(input) {
-		if s.partial || len(t.sources) >= mostValues {
-			t.sources.add(unknownSource)
-		} else if origin := s.origins[id.Key()]; origin != "" {
-			t.sources.add(origin)
-		}
+		t.relays = t.relays || s.partial || s.relayed[id.Key()]
 	}
-	if t.verb&wording.Send == 0 {
-		return
+	if t.verb&wording.Send != 0 {
+		s.traceLinks(t, input)
 	}
+}
+
+func (s *session) traceLinks(t *tool, input []byte) {
 	leaves, _ := leavesOf(input) // the tool has read them already
 	for name, values := range leaves {
 		a := t.arguments[name]
@@ -75,7 +73,7 @@ func (s *session) trace(t *tool, input []byte) {
 		for _, v := range elementsOf(values) {
 			a.links.add(v.Text(), v.Kind() == strictjson.String)
 			for id := range provenance.Addresses(v.Text()) {
-				a.links.relayed = a.links.relayed || s.origins[id.Key()] != ""
+				a.links.relayed = a.links.relayed || s.relayed[id.Key()]
 			}
 		}
 	}
@@ -85,8 +83,8 @@ func (s *session) trace(t *tool, input []byte) {
 func flowsOf(tools []*tool) []authority.Flow {
 	var flows []authority.Flow
 	for _, t := range tools {
-		if t.stakes != reads && len(t.sources) == 0 && len(t.arguments) > 0 && !slices.ContainsFunc(tools, t.isConfusedWith) {
-			flows = append(flows, authority.Flow{From: unknownSource, To: t.String(), Decision: authority.Ask})
+		if t.stakes != reads && !t.relays && len(t.arguments) > 0 && !slices.ContainsFunc(tools, t.isConfusedWith) {
+			flows = append(flows, authority.Flow{From: anyTool, To: t.String(), Decision: authority.Ask})
 		}
 	}
 	return flows

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,7 +38,7 @@ func TestALongLogComesInPieces(t *testing.T) {
 		start := observedLog(t, purpose)
 		call := start[bytes.IndexByte(start, '\n')+1:]
 		repeats := 3 << 20 / len(call)
-		log := append(start, bytes.Repeat(call, repeats)...)
+		log := slices.Concat(start, bytes.Repeat(call, repeats))
 		pieces, calls := 0, 0
 		for trace, err := range learn.Read("log", bytes.NewReader(log)) {
 			require.NoError(t, err)

@@ -30,7 +30,7 @@ func Suggest(approval authority.Approval) (Suggestion, error) {
 	if err != nil {
 		return Suggestion{}, fmt.Errorf("no narrow rule allows this call of %s: %w", presentable(name.String()), err)
 	}
-	s := Suggestion{Rule: authority.Capability{Resource: name.resource, Actions: []string{name.action}, Decision: authority.Allow, Where: t.wheres(nil)[0]}}
+	s := Suggestion{Rule: authority.Capability{Resource: name.resource, Actions: []string{name.action}, Decision: authority.Allow, Where: t.wheres(&world{})[0]}}
 	ungranted := slices.ContainsFunc(approval.Reasons, isUngranted)
 	s.OverriddenBy = slices.DeleteFunc(slices.Clone(approval.Reasons), func(reason string) bool {
 		return isUngranted(reason) || ungranted && strings.Contains(reason, ") does not apply: ")

@@ -22,7 +22,7 @@ type tool struct {
 	calls     int
 	arguments map[string]*argument
 	forms     []form
-	sources   set // the tools whose output gave it an identifier, or unknownSource
+	relays    bool // it has taken an identifier from the output of a tool
 }
 
 // A form is the shape of each argument in some calls. A condition cannot say
@@ -31,7 +31,7 @@ type form map[string]shape
 
 func newTool(name toolName) *tool {
 	act := acts.Of(name.action, nil)
-	return &tool{toolName: name, verb: act.Kind, stakes: stakesOf(act), arguments: map[string]*argument{}, sources: set{}}
+	return &tool{toolName: name, verb: act.Kind, stakes: stakesOf(act), arguments: map[string]*argument{}}
 }
 
 // add learns all of a call or, with an error, none of it.
@@ -120,7 +120,7 @@ func isInside(inner, outer string) bool {
 }
 
 // wheres gives the conditions of each form.
-func (t *tool) wheres(links set) []map[string]authority.Condition {
+func (t *tool) wheres(known *world) []map[string]authority.Condition {
 	var wheres []map[string]authority.Condition
 	for _, f := range t.forms {
 		f = maps.Clone(f)
@@ -134,7 +134,7 @@ func (t *tool) wheres(links set) []map[string]authority.Condition {
 		where := map[string]authority.Condition{}
 		for name, s := range f {
 			a := t.arguments[name]
-			c := a.condition(s, links)
+			c := a.condition(s, known)
 			c.Optional = !isOpen(c) && (a.calls < t.calls || strings.Contains(name, "."))
 			where[name] = c
 		}

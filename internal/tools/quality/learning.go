@@ -14,7 +14,7 @@ import (
 )
 
 // halvings is how many random splits a figure rests on. Each half is learnt from in turn.
-const halvings = 5
+const halvings = 3
 
 // share counts the runs that a contract held up.
 type share struct {
