@@ -2,6 +2,7 @@ package authority
 
 import (
 	"bytes"
+	"reflect"
 	"strings"
 	"time"
 
@@ -17,16 +18,19 @@ func (c *Contract) Source() jsontext.Value { return c.source }
 // MarshalJSON writes the contract. One that is unchanged since it was parsed
 // keeps its own spelling, so that a signature over it still holds.
 func (c Contract) MarshalJSON() ([]byte, error) {
-	data, err := c.encode()
-	if err != nil || c.source == nil {
-		return data, err
+	if c.source == nil {
+		return c.encode()
 	}
 	original, err := decodeContract(c.name, c.source)
 	if err != nil {
 		return nil, err
 	}
-	if before, err := original.encode(); err != nil || !bytes.Equal(before, data) {
-		return data, err
+	// DeepEqual spares writing both, unless something was changed, perhaps to its like.
+	if original.Path = c.Path; !reflect.DeepEqual(original, &c) {
+		data, err := c.encode()
+		if before, _ := original.encode(); err != nil || !bytes.Equal(before, data) {
+			return data, err
+		}
 	}
 	return jsontext.AppendFormat(nil, c.source)
 }
@@ -44,13 +48,18 @@ func (c *Contract) UnmarshalJSON(data []byte) error {
 // no white space. It is empty for a contract that cannot be written as JSON.
 func (c *Contract) Digest() string {
 	data, err := c.MarshalJSON()
-	if err == nil {
-		data, err = strictjson.Exact(data)
-	}
 	if err != nil {
 		return ""
 	}
-	return sha256Hex(data)
+	return digestOfContract(data)
+}
+
+func digestOfContract(data []byte) string {
+	exact, err := strictjson.Exact(data)
+	if err != nil {
+		return ""
+	}
+	return sha256Hex(exact)
 }
 
 // Format writes the contract for people, with one capability, limit or flow a line.

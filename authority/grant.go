@@ -34,7 +34,7 @@ func NewGrant(contract *Contract, options GateOptions) (*Grant, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Grant{gates: []*Gate{gate}, source: source, digest: contract.Digest()}
+	g := &Grant{gates: []*Gate{gate}, source: source, digest: digestOfContract(source)}
 	g.restsOn("The contract", g.ID(), g.digest)
 	g.restsOn("The contract's issuer", contract.Issuer)
 	g.restsOn("The agent", contract.SubjectAgentID)

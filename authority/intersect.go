@@ -84,8 +84,7 @@ func denials(c *Contract) []Capability {
 // askedOf returns o's grants as far as other's "otherwise" lets them through.
 func (o *outline) askedOf(other *outline) (asked []Capability) {
 	for _, s := range o.scopes {
-		if s.grants() && other.Otherwise == Ask && (o.Otherwise == Deny || s.decision() == Simulate) &&
-			grantedBy(other.meeting(s), s, "") != nil {
+		if s.grants() && other.Otherwise == Ask && (o.Otherwise == Deny || s.decision() == Simulate) && !other.grantsAllOf(s) {
 			c := s.Capability
 			c.Actions, c.Decision = []string{s.action.text}, min(c.Decision, Ask)
 			asked = append(asked, c)
@@ -224,8 +223,7 @@ func (c *Contract) narrowTo(parents ...*outline) error {
 	if err != nil {
 		return err
 	}
-	own := o.restrictions()
-	own.dropGrants()
+	own := o.without(scope.grants) // the rules that stay as they are, so that none rests on one that is dropped
 	c.Capabilities = []Capability{}
 	for _, s := range o.scopes {
 		capability := s.Capability
@@ -240,14 +238,6 @@ func (c *Contract) narrowTo(parents ...*outline) error {
 		}
 	}
 	return nil
-}
-
-// dropGrants keeps the rules that will stay as they are, so that none rests on one that is dropped.
-func (o *outline) dropGrants() {
-	o.scopes, o.patterned = slices.DeleteFunc(o.scopes, scope.grants), slices.DeleteFunc(o.patterned, scope.grants)
-	for resource, scopes := range o.byResource {
-		o.byResource[resource] = slices.DeleteFunc(scopes, scope.grants)
-	}
 }
 
 func (s scope) admitsNothing() bool {

@@ -74,13 +74,10 @@ func (o *outline) staysWithin(parent *outline, s scope, laxest Decision) error {
 	if s.Index >= 0 {
 		name = s.String()
 	}
-	related := parent.meeting(s)
-	if parent.Otherwise < laxest {
-		if err := grantedBy(related, s, name); err != nil {
-			return err
-		}
+	if parent.Otherwise < laxest && !parent.grantsAllOf(s) {
+		return parent.whyNotGranted(s, name)
 	}
-	for _, r := range related {
+	for _, r := range parent.restrictions().meeting(s) {
 		if r.decision() < laxest && !s.escapes(r.rule) && !o.repeats(r, s) {
 			return widerf("%s may answer %s to a call of %s that the parent's %s answers with %s; repeat that rule, or narrow this one", name, laxest, s.call(), r, r.decision())
 		}
@@ -88,30 +85,31 @@ func (o *outline) staysWithin(parent *outline, s scope, laxest Decision) error {
 	return nil
 }
 
-func grantedBy(parents []scope, s scope, name string) error {
-	var near scope
-	var nearAt string
-	for _, p := range parents {
-		if p.grants() && p.covers(s) {
-			argument, wider := s.widerAt(p.rule)
-			if !wider {
-				return nil
-			}
-			if near.rule == nil {
-				near, nearAt = p, argument
-			}
+// grantsAllOf reports whether one grant of o matches every call that s does.
+func (o *outline) grantsAllOf(s scope) bool {
+	return o.anyMeeting(s, func(own scope) bool {
+		if !own.grants() || !own.covers(s) {
+			return false
+		}
+		_, wider := s.widerAt(own.rule)
+		return !wider
+	})
+}
+
+func (o *outline) whyNotGranted(s scope, name string) error {
+	for _, own := range o.meeting(s) {
+		if own.grants() && own.covers(s) {
+			argument, _ := s.widerAt(own.rule)
+			return widerf("%s admits more for the argument %s than the parent's %s", name, quote(argument), own)
 		}
 	}
-	if near.rule == nil {
-		return widerf("%s grants %s, which the parent does not", name, s.call())
-	}
-	return widerf("%s admits more for the argument %s than the parent's %s", name, quote(nearAt), near)
+	return widerf("%s grants %s, which the parent does not", name, s.call())
 }
 
 // repeats reports whether o restricts, within the grant s, all that the parent's r does.
 func (o *outline) repeats(r, s scope) bool {
 	shared := scope{r.rule, r.resource.narrowest(s.resource), r.action.narrowest(s.action)}
-	return slices.ContainsFunc(o.meeting(shared), func(own scope) bool {
+	return o.anyMeeting(shared, func(own scope) bool {
 		// Such a deny only asks when it cannot tell, which is laxer than to simulate.
 		softens := o.Otherwise == Ask && own.decision() == Deny && r.decision() == Simulate && len(own.conditions) > 0
 		return own.decision() <= r.decision() && !softens && (own.covers(shared) || own.covers(s)) && own.restrictsAllOf(r.rule)

@@ -61,7 +61,7 @@ func cite(scopes []scope, has func(scope) bool) string {
 }
 
 func (o *outline) powerFindings() (findings []Finding) {
-	scopes, t := o.scored(), traits{o, o.restrictions()}
+	scopes, t := o.scored(), traits{o}
 	find := func(has func(scope) bool, f Finding) {
 		if rules := cite(scopes, has); rules != "" {
 			f.Rationale = rules + ": " + f.Rationale

@@ -9,10 +9,7 @@ import (
 )
 
 // traits tells what a rule hands over. For version 0.1 it is exactly the protocol's table.
-type traits struct {
-	*outline
-	limiting *outline
-}
+type traits struct{ *outline }
 
 func (t traits) isV1() bool { return t.Version == Version1 }
 
@@ -88,9 +85,9 @@ func (t traits) isSensitive(s scope) bool {
 
 func (t traits) actsUnapproved(s scope) bool {
 	if t.isV1() {
-		return t.isSensitive(s) && t.limiting.ceiling(s) == Allow
+		return t.isSensitive(s) && t.restrictions().ceiling(s) == Allow
 	}
-	return t.isSensitive(s) && !slices.ContainsFunc(t.limiting.meeting(s), func(r scope) bool { return r.onlyRestricts })
+	return t.isSensitive(s) && !t.restrictions().anyMeeting(s, func(r scope) bool { return r.onlyRestricts })
 }
 
 func (t traits) howToAsk() string {

@@ -28,13 +28,8 @@ func (c *Contract) Warnings(now time.Time) ([]Warning, error) {
 	warnings := o.termWarnings(now)
 	restrictions, comparisons := o.restrictions(), 0
 	for _, s := range o.scopes {
-		if s.decision() == Allow {
-			comparisons += len(restrictions.byResource[s.resource.text]) + len(restrictions.patterned)
-		} else {
-			comparisons += len(o.byResource[s.resource.text]) + len(o.patterned)
-		}
-		if s.resource.isPattern {
-			comparisons += len(restrictions.scopes)
+		if comparisons += restrictions.crowd(s); s.decision() != Allow {
+			comparisons += o.crowd(s)
 		}
 		if comparisons > mostComparisons {
 			return append(warnings, Warning{s.Line, "too many rules overlap to compare them all; from here on they were only validated"}), nil
