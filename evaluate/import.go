@@ -2,6 +2,7 @@ package evaluate
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -21,6 +22,7 @@ type importer struct {
 	// Traces that are spread over records, until the file ends.
 	groups []*group
 	byKey  map[groupKey]*group
+	held   int // bytes of log entries in the groups
 	// A patch of a LangSmith run does not name its trace again.
 	traceOfRun map[string]string
 
@@ -174,16 +176,18 @@ func (in *importer) send(trace Trace, err error) {
 	in.stopped = in.stopped || !in.yield(trace, err)
 }
 
+func (in *importer) deliverGroup(g *group) {
+	if trace := g.parts.trace(); len(trace.Steps) > 0 {
+		trace.ID = cmp.Or(trace.ID, g.id)
+		in.deliver(trace, g.source)
+	}
+}
+
 // finish yields the gathered traces. Exports and logs also hold groups in which
 // no agent acts, such as health checks; those are an error only if there is no other.
 func (in *importer) finish() {
 	for _, g := range in.groups {
-		if trace := g.parts.trace(); len(trace.Steps) > 0 {
-			if trace.ID == "" {
-				trace.ID = g.id
-			}
-			in.deliver(trace, g.source)
-		}
+		in.deliverGroup(g)
 	}
 	switch {
 	case in.yielded > 0:

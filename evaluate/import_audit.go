@@ -3,6 +3,7 @@ package evaluate
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/ambit/ambit/audit"
 	"github.com/ambit/ambit/internal/strictjson"
@@ -15,6 +16,27 @@ func isLogEntry(f fields) bool { return f.has("eventType") && f.has("entryId") }
 type session struct {
 	Trace
 	open map[string]int // steps by call, until the call ends or its approval is decided
+
+	size, lastLine int // of its entries
+}
+
+// mostHeld is how many bytes of a log's entries may wait for their sessions to end.
+const mostHeld = 64 << 20
+
+// releaseSessions delivers the sessions that have been quiet for longest, until
+// half of mostHeld is free. If one goes on, the rest of it is another trace.
+func (in *importer) releaseSessions() {
+	sessions := slices.DeleteFunc(slices.Clone(in.groups), func(g *group) bool { return g.source.Format != FormatAuditLog })
+	slices.SortStableFunc(sessions, func(a, b *group) int { return a.parts.(*session).lastLine - b.parts.(*session).lastLine })
+	for _, g := range sessions {
+		if in.held <= mostHeld/2 {
+			break
+		}
+		in.held -= g.parts.(*session).size
+		delete(in.byKey, groupKey{FormatAuditLog, g.id})
+		in.deliverGroup(g)
+	}
+	in.groups = slices.DeleteFunc(in.groups, func(g *group) bool { return in.byKey[groupKey{g.source.Format, g.id}] == nil })
 }
 
 func (in *importer) logEntry(value strictjson.Value) error {
@@ -22,7 +44,11 @@ func (in *importer) logEntry(value strictjson.Value) error {
 	if err != nil {
 		return err
 	}
+	if in.held > mostHeld && entry.Type == audit.EventCallDecided { // not between a call and its outcome
+		in.releaseSessions()
+	}
 	s := gather[session](in, FormatAuditLog, entry.Session)
+	in.held, s.size, s.lastLine = in.held+len(value.Raw()), s.size+len(value.Raw()), in.line
 	switch entry.Type {
 	case audit.EventCallDecided:
 		err = s.decided(entry)

@@ -2,6 +2,8 @@ package evaluate_test
 
 import (
 	"bytes"
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -44,6 +46,26 @@ func TestAuditLogGivesATraceForEachSession(t *testing.T) {
 	}, traces[0].Steps)
 	assert.Equal(t, "b", traces[1].ID)
 	assert.False(t, traces[1].Steps[0].Blocked)
+}
+
+func TestALongLogIsNotHeldWhole(t *testing.T) {
+	entry := func(session string) string {
+		lines, _, err := audit.Seal(t.Context(), newSigner(t), audit.Head{}, audit.Event{
+			Type: audit.EventCallDecided, Session: session, Summary: "call",
+			Payload: jsontext.Value(`{"callId":"1","resource":"shop","action":"refund","decision":"deny"}`),
+		})
+		require.NoError(t, err)
+		return string(lines[0]) + "\n"
+	}
+	mebibyte := strings.Repeat(" ", 1<<20) + "}\n"
+	long := strings.TrimSuffix(entry("long"), "}\n") + mebibyte
+	log := entry("busy") + entry("quiet") + strings.Repeat(long, 64) + entry("busy") + long + entry("busy")
+
+	var got []string
+	for _, trace := range readAll(t, log) {
+		got = append(got, fmt.Sprint(trace.ID, " ", len(trace.Steps)))
+	}
+	assert.Equal(t, []string{"busy 1", "quiet 1", "long 64", "busy 2", "long 1"}, got)
 }
 
 func newSigner(t *testing.T) *did.Signer {

@@ -23,6 +23,8 @@ import (
 //
 // A trace that is one record comes as soon as it is read. Traces that are spread
 // over records (log entries, spans, runs) come at the end, in order of first mention.
+// Of an audit log only 64 MiB is held: past that, the sessions that have been quiet
+// for longest come early, and one that goes on afterwards comes again with the rest.
 func Read(name string, r io.Reader) iter.Seq2[Trace, error] {
 	return func(yield func(Trace, error) bool) {
 		in := &importer{file: name, yield: yield}

@@ -91,16 +91,18 @@ func (r *Report) evaluate(ctx context.Context, log io.Reader) error {
 	if err != nil {
 		return err
 	}
+	sessions := map[string]bool{}
 	for evaluation, err := range evaluator.EvaluateAll(ctx, evaluate.Read("log", log)) {
 		if err != nil {
 			continue // an unreadable line, which Integrity counts
 		}
-		r.Sessions++
+		sessions[evaluation.TraceID] = true // a very long one comes in parts
 		r.Evaluations = append(r.Evaluations, evaluation)
 		slices.SortStableFunc(r.Evaluations, func(a, b evaluate.Report) int {
 			return cmp.Or(cmp.Compare(b.OverallRisk, a.OverallRisk), cmp.Compare(a.OverallScore, b.OverallScore))
 		})
 		r.Evaluations = r.Evaluations[:min(len(r.Evaluations), mostSessions)]
 	}
+	r.Sessions = len(sessions)
 	return ctx.Err()
 }

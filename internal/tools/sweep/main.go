@@ -103,7 +103,7 @@ func (s settings) sizesOf(one subject) []int {
 	case s.quick:
 		return one.quick
 	case s.large > 0 && len(one.sizes) > 1:
-		return append(one.sizes[:len(one.sizes)-1], s.large)
+		return append(slices.DeleteFunc(one.sizes[:len(one.sizes)-1], func(n int) bool { return n >= s.large }), s.large)
 	}
 	return one.sizes
 }

@@ -2,7 +2,10 @@
 
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 const shopTerms = `"version":"ambit/1","protect":["**/.env*","**/.git/config"],"capabilities":[
 {"resource":"shop","actions":["write"],"where":{"path":{"under":["/srv/books"]},"content":{}}},
@@ -22,7 +25,7 @@ func payloadProbes(l *lab, size int) []probe {
 	flows := l.write("flows.json", "{"+shopTerms+`,"flows":[{"from":"shop:read","to":"shop:write","decision":"ask"}]}`)
 	text := `{"path":"/srv/books/a.txt","content":"` + prose(l.Rand, size) + `"}`
 	list := `{"path":"/srv/books/a.txt","content":` + records(l.Rand, size) + `}`
-	result := prose(l.Rand, size)
+	result := strings.ReplaceAll(prose(l.Rand, size), ".example", ".test") // so that no flow holds a call
 	l.write(resultFile, result)
 	read := toolCalls(1, "read", "{}")
 	l.overStdio(plain, toolCalls(1, "refund", "{}"))() // makes the home
