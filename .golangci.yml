@@ -138,6 +138,18 @@ linters:
             - github.com/ambit/ambit/feedback$
             - github.com/ambit/ambit/store$
             - github.com/ambit/ambit/trace$
+        learn:
+          list-mode: lax
+          files: ["${base-path}/learn/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - *internal
+            - github.com/ambit/ambit/audit$
+            - github.com/ambit/ambit/authority$
+            - github.com/ambit/ambit/did$
+            - github.com/ambit/ambit/evaluate$
+            - github.com/ambit/ambit/guard$
+            - github.com/ambit/ambit/store$
     forbidigo:
       forbid:
         - {pattern: '^(fmt\.Print.*|print|println|os\.(Getenv|LookupEnv|Stdout|Stderr|Exit))$', msg: "the library neither prints nor reads the environment"}

@@ -1,4 +1,8 @@
-.PHONY: build test lint bench bench-peers quality sweep playground dist
+.PHONY: build test race lint bench bench-peers bench-once quality sweep playground dist
+
+NESTED := examples/eino internal/peers
+# gitleaks is measured as its releases are built.
+PEERS := go test -C internal/peers -tags gore2regex -run '^$$' -bench .
 
 build:
 	go build -o bin/ambit ./cmd/ambit
@@ -6,15 +10,23 @@ build:
 test:
 	go test ./...
 
+race:
+	go test -race -short ./...
+
 lint:
-	golangci-lint run ./...
-	go vet ./...
+	for module in . $(NESTED); do (cd $$module && golangci-lint run ./... && go vet ./...) || exit; done
 
 bench:
 	go test -run '^$$' -bench . -benchmem ./...
 
 bench-peers:
-	cd internal/peers && go test -p 1 -tags gore2regex -run '^$$' -bench . -benchtime 21x ./... | grep -E '^(\||FAIL|panic|---)'
+	mkdir -p dist
+	$(PEERS) -p 1 -timeout 30m -benchtime 21x ./... >dist/peers.log || { cat dist/peers.log; exit 1; }
+	grep '^|' dist/peers.log
+
+bench-once:
+	go test -short -run '^$$' -bench . -benchtime 1x ./...
+	$(PEERS) -short -benchtime 1x ./...
 
 quality:
 	go run ./internal/tools/quality

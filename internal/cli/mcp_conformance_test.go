@@ -23,9 +23,7 @@ func TestMCPConformanceIsTheSameThroughTheProxy(t *testing.T) {
 		testenv.Missing(t, "Node 22 or newer on the PATH")
 	}
 	t.Parallel()
-	server := filepath.Join(t.TempDir(), "everything-server")
-	out, err := exec.Command("go", "build", "-o", server, "github.com/modelcontextprotocol/go-sdk/conformance/everything-server").CombinedOutput()
-	require.NoError(t, err, string(out))
+	server := testenv.Build(t, "github.com/modelcontextprotocol/go-sdk/conformance/everything-server")
 
 	for revision, stateless := range map[string]string{"2025-11-25": "false", "2026-07-28": "true"} {
 		t.Run(revision, func(t *testing.T) {

@@ -18,11 +18,13 @@ import (
 // BenchmarkScale reports the time and peak memory of the real command on JSON Lines.
 func BenchmarkScale(b *testing.B) {
 	v, dir := load(b, "drift_cases/value_drift_sequence"), b.TempDir()
-	ambit, cardPath, tracesPath := filepath.Join(dir, "ambit"), filepath.Join(dir, "card.json"), filepath.Join(dir, "traces.jsonl")
-	output, err := exec.CommandContext(b.Context(), "go", "build", "-C", testenv.Root(b), "-o", ambit, "./cmd/ambit").CombinedOutput()
-	require.NoError(b, err, string(output))
+	ambit, cardPath, tracesPath := testenv.Build(b, "./cmd/ambit"), filepath.Join(dir, "card.json"), filepath.Join(dir, "traces.jsonl")
 	require.NoError(b, os.WriteFile(cardPath, aaptest.JSON(b, v.Card), 0o600))
-	for _, n := range []int{100_000, 1_000_000} {
+	sizes := []int{100_000, 1_000_000}
+	if testing.Short() {
+		sizes = []int{1_000}
+	}
+	for _, n := range sizes {
 		file, err := os.Create(tracesPath)
 		require.NoError(b, err)
 		out := bufio.NewWriter(file)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/ambit/ambit/attest"
 	"github.com/ambit/ambit/internal/peers"
+	"github.com/ambit/ambit/internal/testenv"
 	"github.com/ambit/ambit/store"
 )
 
@@ -28,14 +29,15 @@ func must[T any](value T, err error) T {
 
 // startSnarkJS returns a maker of sides, which all run in one warm process.
 func startSnarkJS(b *testing.B) func(work string) peers.Side {
-	cache := os.Getenv("XDG_CACHE_HOME")
-	if cache == "" {
-		cache = filepath.Join(must(os.UserHomeDir()), ".cache")
+	depth, power := "20", "13"
+	if testing.Short() { // only to see that it runs
+		depth, power = "1", "10"
 	}
-	node := exec.Command("node", must(filepath.Abs("peer.cjs")))
-	node.Dir, node.Stderr = filepath.Join(cache, "ambit", "snarkjs"), os.Stderr
+	node := exec.Command(testenv.Program(b, "node"), must(filepath.Abs("peer.cjs")), depth)
+	node.Dir, node.Stderr = filepath.Join(must(os.UserCacheDir()), "ambit", "snarkjs-"+depth), os.Stderr
 	if _, err := os.Stat(filepath.Join(node.Dir, "verifying.json")); err != nil {
-		b.Skip("needs the snarkjs keys: run internal/peers/attest/prepare.sh once, which takes a few minutes")
+		output, err := exec.CommandContext(b.Context(), "./prepare.sh", node.Dir, depth, power).CombinedOutput()
+		require.NoError(b, err, "%s", output)
 	}
 	requests, answers := must(node.StdinPipe()), bufio.NewScanner(must(node.StdoutPipe()))
 	require.NoError(b, node.Start())

@@ -5,10 +5,11 @@ const readline = require("readline");
 const load = require("module").createRequire(process.cwd() + "/");
 const { groth16 } = load("snarkjs");
 
+const depth = Number(process.argv[2]);
 const input = {
   epoch: 11, binding: 12, principalId: 13, nonce: 14,
-  siblings: Array.from({ length: 20 }, (_, i) => 100 + i),
-  isRight: Array.from({ length: 20 }, (_, i) => i % 2),
+  siblings: Array.from({ length: depth }, (_, i) => 100 + i),
+  isRight: Array.from({ length: depth }, (_, i) => i % 2),
 };
 
 async function main() {

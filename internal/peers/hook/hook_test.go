@@ -22,9 +22,7 @@ import (
 // BenchmarkHook decides a compound command by the starting contract, on a log
 // of a million entries (with -short, of a thousand).
 func BenchmarkHook(b *testing.B) {
-	ambit, project := filepath.Join(b.TempDir(), "ambit"), b.TempDir()
-	output, err := exec.CommandContext(b.Context(), "go", "build", "-C", testenv.Root(b), "-o", ambit, "./cmd/ambit").CombinedOutput()
-	require.NoError(b, err, "%s", output)
+	ambit, project := testenv.Build(b, "./cmd/ambit"), b.TempDir()
 	contract, dir := filepath.Join(project, "ambit.json"), longLog(b)
 	require.NoError(b, os.WriteFile(contract, hook.StartingContract("."), 0o600))
 	event := fmt.Sprintf(`{"hook_event_name": "PreToolUse", "session_id": "s", "permission_mode": "default", "cwd": %q,

@@ -41,11 +41,7 @@ func BenchmarkProxiedCallToNodeServer(b *testing.B) {
 
 func compare(b *testing.B, server ...string) {
 	dir := b.TempDir()
-	ambit, contractFile := filepath.Join(dir, "ambit"), filepath.Join(dir, "contract.json")
-	build := exec.Command("go", "build", "-o", ambit, "./cmd/ambit")
-	build.Dir = testenv.Root(b)
-	out, err := build.CombinedOutput()
-	require.NoError(b, err, string(out))
+	ambit, contractFile := testenv.Build(b, "./cmd/ambit"), filepath.Join(dir, "contract.json")
 	require.NoError(b, os.WriteFile(contractFile, []byte(contract), 0o600))
 
 	proxied := caller(b, append([]string{ambit, "mcp", "--home", filepath.Join(dir, "home"), "--contract", contractFile, "--name", "s", "--"}, server...))

@@ -4,7 +4,6 @@ package main
 
 import (
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -12,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/ambit/ambit/internal/testenv"
 )
 
 func TestMain(m *testing.M) {
@@ -20,9 +21,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestEveryRowWorks(t *testing.T) {
-	s := settings{ambit: filepath.Join(t.TempDir(), "ambit"), quick: true, only: regexp.MustCompile(""), patience: 5 * time.Minute}
-	built, err := exec.Command("go", "build", "-o", s.ambit, "../../../cmd/ambit").CombinedOutput()
-	require.NoError(t, err, "%s", built)
+	s := settings{ambit: testenv.Build(t, "./cmd/ambit"), quick: true, only: regexp.MustCompile(""), patience: 5 * time.Minute}
 	for _, one := range subjects() {
 		t.Run(one.name, func(t *testing.T) {
 			t.Parallel()
