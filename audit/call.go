@@ -22,30 +22,25 @@ type ContractLoaded struct {
 }
 
 // CallDecided is the decision on one tool call. It is on disk before the tool runs.
+// Its members are in the log's order, which spares sorting them.
 type CallDecided struct {
-	CallID    string         `json:"callId"`
-	AgentID   string         `json:"agentId,omitempty"`
-	Principal string         `json:"principal,omitempty"`
-	Resource  string         `json:"resource"`
-	Action    string         `json:"action"`
-	Arguments jsontext.Value `json:"arguments,omitzero"` // redacted, with number text intact
-	// Digest covers the whole request. It is keyed, and starts "hmac:", if Redacted.
-	Digest   string `json:"digest"`
-	Redacted bool   `json:"redacted,omitzero"`
-
-	// Decision is allow, ask, simulate or deny. An approved call is an allow.
-	Decision string   `json:"decision"`
-	Rule     string   `json:"rule,omitempty"`
-	Reasons  []string `json:"reasons"`
-	// Observed marks a call that ran, whatever its decision, in observe mode.
-	Observed bool `json:"observed,omitzero"`
-
-	Contract   string `json:"contract"` // the digest in a ContractLoaded
-	ContractID string `json:"contractId,omitempty"`
-	ApprovalID string `json:"approvalId,omitempty"`
-	ApprovedBy string `json:"approvedBy,omitempty"`
-
-	Trace jsontext.Value `json:"trace,omitzero"` // an AP-Trace, if the guard has a card
+	Action     string         `json:"action"`
+	AgentID    string         `json:"agentId,omitempty"`
+	ApprovalID string         `json:"approvalId,omitempty"`
+	ApprovedBy string         `json:"approvedBy,omitempty"`
+	Arguments  jsontext.Value `json:"arguments,omitzero"` // redacted, with number text intact
+	CallID     string         `json:"callId"`
+	Contract   string         `json:"contract"` // the digest in a ContractLoaded
+	ContractID string         `json:"contractId,omitempty"`
+	Decision   string         `json:"decision"`          // allow, ask, simulate or deny; an approved call is an allow
+	Digest     string         `json:"digest"`            // of the whole request; keyed, and starts "hmac:", if Redacted
+	Observed   bool           `json:"observed,omitzero"` // it ran in observe mode, whatever its decision
+	Principal  string         `json:"principal,omitempty"`
+	Reasons    []string       `json:"reasons"`
+	Redacted   bool           `json:"redacted,omitzero"`
+	Resource   string         `json:"resource"`
+	Rule       string         `json:"rule,omitempty"`
+	Trace      jsontext.Value `json:"trace,omitzero"` // an AP-Trace, if the guard has a card
 }
 
 // How a call that ran came to an end.
@@ -58,14 +53,13 @@ const (
 
 // CallFinished is the outcome of a call that ran.
 type CallFinished struct {
-	CallID       string `json:"callId"`
-	Status       string `json:"status"`
-	Excerpt      string `json:"excerpt,omitempty"` // the redacted start of the result or error
+	ApprovedVia  string `json:"approvedVia,omitempty"` // the host at whose own prompt a person said yes, if one did
 	Bytes        int    `json:"bytes"`
-	Digest       string `json:"digest"` // of the whole result; keyed, and starts "hmac:"
+	CallID       string `json:"callId"`
+	Digest       string `json:"digest"`            // of the whole result; keyed, and starts "hmac:"
+	Excerpt      string `json:"excerpt,omitempty"` // the redacted start of the result or error
 	Microseconds int64  `json:"microseconds"`
-	// ApprovedVia names the host at whose own prompt a person said yes, if one did.
-	ApprovedVia string `json:"approvedVia,omitempty"`
+	Status       string `json:"status"`
 }
 
 // ApprovalDecided is a person's answer to an ask.

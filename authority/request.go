@@ -60,8 +60,7 @@ func (r Request) Canonical() []byte {
 	out := appendMember(make([]byte, 0, 128+len(r.Input.object.Raw())), `{"action":`, r.Action)
 	out = appendMember(out, `,"agentId":`, r.AgentID)
 	if !r.Input.IsZero() {
-		out = append(out, `,"input":`...)
-		out, _ = jsontext.AppendFormat(out, r.Input.JSON(), jsontext.ReorderRawObjects(true)) // validated when parsed
+		out = r.Input.object.AppendExact(append(out, `,"input":`...))
 	}
 	return append(appendMember(out, `,"resource":`, r.Resource), '}')
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/ambit/ambit/audit"
 	"github.com/ambit/ambit/internal/safetext"
 	"github.com/ambit/ambit/internal/secrets"
+	"github.com/ambit/ambit/internal/strictjson"
 	"github.com/ambit/ambit/store"
 )
 
@@ -38,7 +39,7 @@ func (g *Guard) describe(ctx context.Context, a *Admission) (err error) {
 	e := evidence{resource: loggable(a.Call.Resource), action: loggable(a.Call.Action)}
 	covered := a.Request.Canonical()
 	if !a.Request.Input.IsZero() {
-		e.arguments, e.redacted = secrets.RedactJSON(a.Request.Input.JSON())
+		e.arguments, e.redacted = secrets.RedactJSON(strictjson.MemberOf(covered, "input")) // in the log's order already
 	} else if len(a.Call.Arguments) > 0 && a.Call.Arguments.Kind() != 'n' {
 		covered, e.redacted = append(covered, a.Call.Arguments...), true // unreadable, so not safe to log
 	}

@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,7 +17,7 @@ var ErrInexactNumber = errors.New("a 64-bit float cannot hold this number; write
 
 // Canonical returns the RFC 8785 form of data, which the protocols hash and sign.
 func Canonical(data []byte) ([]byte, error) {
-	out, err := format(data, jsontext.CanonicalizeRawInts(true), jsontext.CanonicalizeRawFloats(true), jsontext.ReorderRawObjects(true))
+	out, err := format(data, jsontext.CanonicalizeRawInts(true), jsontext.CanonicalizeRawFloats(true), sorting(data))
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +39,53 @@ func MarshalCanonical(v any) ([]byte, error) {
 // Exact is Canonical with the text of each number left as written. It is the
 // form for tool arguments, where a 64-bit id is ordinary.
 func Exact(data []byte) ([]byte, error) {
-	return format(data, jsontext.ReorderRawObjects(true))
+	return format(data, sorting(data))
+}
+
+// AppendExact appends the Exact form of v.
+func (v Value) AppendExact(out []byte) []byte {
+	out, _ = jsontext.AppendFormat(out, v.raw, jsontext.ReorderRawObjects(!surelySorted(v.raw))) // validated by Parse
+	return out
+}
+
+// sorting spares text that is in order already, as what we write is, half of the work.
+func sorting(data []byte) jsontext.Options {
+	return jsontext.ReorderRawObjects(!surelySorted(view(data)))
+}
+
+// surelySorted reports whether text has no white space, and only names in plain ASCII that rise within each object.
+func surelySorted(text string) bool {
+	latest := make([]string, 0, 8) // for each open object
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c <= ' ' || c == '}' && len(latest) == 0:
+			return false
+		case c == '{':
+			latest = append(latest, "")
+		case c == '}':
+			latest = latest[:len(latest)-1]
+		case c == '"':
+			end := endOfString(text, i)
+			if end < len(text) && text[end] == ':' && len(latest) > 0 {
+				name := text[i+1 : end-1]
+				if name < latest[len(latest)-1] || !isPlain(name) {
+					return false
+				}
+				latest[len(latest)-1] = name
+			}
+			i = end - 1
+		}
+	}
+	return true
+}
+
+func isPlain(name string) bool {
+	for i := range len(name) {
+		if name[i] == '\\' || name[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
 }
 
 func format(data []byte, options ...jsontext.Options) ([]byte, error) {

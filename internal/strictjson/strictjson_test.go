@@ -1,6 +1,7 @@
 package strictjson_test
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
@@ -134,6 +135,32 @@ func TestValueAgreesWithAFullDecode(t *testing.T) {
 		value, err := strictjson.Parse(data)
 		require.NoError(t, err)
 		assert.Equal(t, want, rebuild(t, data, value))
+	})
+}
+
+func TestSortingIsSparedOnlyWhereItChangesNothing(t *testing.T) {
+	name := rapid.SampledFrom([]string{``, `a`, `a!`, `ab`, `b`, `\u0041`, `\u0063`, `}`, `\"`, "\uff01", "\U0001f600"})
+	var object func(t *rapid.T, depth int) string
+	object = func(t *rapid.T, depth int) string {
+		var members []string
+		for _, name := range rapid.SliceOfNDistinct(name, 0, 3, rapid.ID).Draw(t, "names") {
+			value := rapid.SampledFrom([]string{`1`, `"{"`, `["z","}"]`, ``}).Draw(t, "value")
+			if value == "" && depth < 3 {
+				value = "[" + object(t, depth+1) + "]"
+			}
+			members = append(members, `"`+name+rapid.SampledFrom([]string{`":`, `":`, `":`, `" :`}).Draw(t, "colon")+cmp.Or(value, "0"))
+		}
+		return "{" + strings.Join(members, ",") + "}"
+	}
+	testenv.Check(t, func(t *rapid.T) {
+		for range 20 {
+			data := []byte(object(t, 0))
+			want, err := jsontext.AppendFormat(nil, data, jsontext.ReorderRawObjects(true))
+			require.NoError(t, err)
+			got, err := strictjson.Exact(data)
+			require.NoError(t, err)
+			require.Equal(t, string(want), string(got))
+		}
 	})
 }
 
