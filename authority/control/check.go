@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -36,7 +37,8 @@ type Event struct {
 	ApprovalRequest *authority.ApprovalRequest `json:"approvalRequest,omitzero"`
 }
 
-// Check asks for a decision. A nonce is good once in its tenant.
+// Check asks for a decision. A nonce is good once in its tenant, and is
+// remembered until after its contract has expired.
 type Check struct {
 	ContractID    string
 	Request       authority.Request
@@ -103,7 +105,7 @@ func (c *call) record(g *grant, check Check, ruling authority.Ruling) (Event, er
 		return Event{}, err
 	}
 	digest := sha256.Sum256([]byte(check.Nonce))
-	nonce, reads := []store.Op{store.Spend{Key: nonces.key(c.Tenant, hex.EncodeToString(digest[:]))}}, len(c.draft.ops)
+	nonce, reads := []store.Op{store.Spend{Key: nonces.key(c.Tenant, hex.EncodeToString(digest[:])), Expires: g.nonceExpiry(c.now)}}, len(c.draft.ops)
 	for {
 		decided, err := c.commitDecision(g, kept, check.Request, ruling, nonce)
 		refusal, refused := errors.AsType[*store.Refusal](err)
@@ -119,6 +121,14 @@ func (c *call) record(g *grant, check Check, ruling authority.Ruling) (Event, er
 		}
 		c.draft.ops = c.draft.ops[:reads]
 	}
+}
+
+// nonceExpiry is when a nonce spent now may be forgotten: a replay names this
+// contract, which every replica then refuses as expired. Adding the contract's
+// age lets its nonces go at the rate at which they came, not in one long sweep.
+func (g *grant) nonceExpiry(now time.Time) time.Time {
+	const clockSkew = 24 * time.Hour
+	return g.Contract.ExpiresAt.Add(clockSkew).Add(max(0, now.Sub(g.Contract.CreatedAt)))
 }
 
 func (c *call) commitDecision(g *grant, event Event, request authority.Request, ruling authority.Ruling, ops []store.Op) (Event, error) {

@@ -37,6 +37,24 @@ func TestABudgetIsSpentOnlyByCallsThatRun(t *testing.T) {
 	r.check(authority.Allow, refund(contract, `{"amount":50}`))
 }
 
+func TestANonceIsForgottenOnlyWellAfterItsContract(t *testing.T) {
+	r := newRig(t, store.NewMemory())
+	first := refund(r.issue(r.admin(), 1, shop()), `{"amount":1}`)
+	first.Nonce = "outlives-its-contract"
+	r.wait(time.Hour)
+	r.check(authority.Allow, first)
+
+	r.wait(72 * time.Hour) // the contract's two days, and one for clocks
+	second := refund(r.issue(r.admin(), 2, shop()), `{"amount":1}`)
+	second.Nonce = first.Nonce
+	r.check(authority.Deny, second)
+
+	r.wait(time.Second)
+	_, err := r.agent().Check(r.ctx, first)
+	assert.ErrorIs(t, err, code("contract_expired"))
+	r.check(authority.Allow, second)
+}
+
 func TestTheLifeOfAnApproval(t *testing.T) {
 	r := newRig(t, store.NewMemory())
 	contract := r.issue(r.admin(), 1, shop())
