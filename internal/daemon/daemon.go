@@ -22,25 +22,10 @@ import (
 	"github.com/ambit/ambit/store/postgres"
 )
 
-// tokenIssuer is the agent type of the home's key for tokens, which signs nothing else.
-const tokenIssuer = "TOKEN_ISSUER"
-
 const (
 	shutdownGrace = 20 * time.Second
 	sweepInterval = 30 * time.Second
 )
-
-// MintToken makes a token for a control plane that runs in h without OIDC.
-func MintToken(ctx context.Context, h *home.Home, principal control.Principal, expires time.Time) (string, error) {
-	if err := h.Create(); err != nil {
-		return "", err
-	}
-	signer, err := h.Signer(ctx, tokenIssuer)
-	if err != nil {
-		return "", err
-	}
-	return control.MintToken(ctx, signer, principal, expires)
-}
 
 // Run serves until ctx ends, and then finishes the requests that are under way.
 func Run(ctx context.Context, h *home.Home, settings Settings, logger *slog.Logger) error {
@@ -115,10 +100,7 @@ func newAuthenticator(ctx context.Context, h *home.Home, settings Settings) (con
 		return oidc.New(ctx, settings.OIDC)
 	}
 	issuer, err := h.Signer(ctx, tokenIssuer)
-	if err != nil {
-		return nil, err
-	}
-	return control.LocalAuthenticator(issuer.Record())
+	return &localTokens{issuer: issuer}, err
 }
 
 func loadTLS(settings Settings) (*tls.Config, error) {
