@@ -49,7 +49,7 @@ type desk struct {
 
 func newDesk(t *testing.T) desk {
 	d := desk{newMCPHome(t, ""), t.TempDir()}
-	samples, err := txtar.ParseFile("testdata/samples.txt")
+	samples, err := txtar.ParseFile("testdata/samples/files.txtar")
 	require.NoError(t, err)
 	for _, file := range samples.Files {
 		d.write(file.Name, string(file.Data))
