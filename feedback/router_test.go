@@ -203,3 +203,34 @@ func TestTheLocalSinkStartsAfterATornLine(t *testing.T) {
 	_, err = feedback.ParseReport([]byte(line))
 	assert.NoError(t, err)
 }
+
+func TestAManifestCannotSendTheUsersTokenToAnotherHost(t *testing.T) {
+	for _, c := range []struct {
+		sink     feedback.Sink
+		own      string
+		withheld bool
+	}{
+		{feedback.Sink{Type: feedback.SinkGitLab, Repo: "group/sub/a"}, "", false},
+		{feedback.Sink{Type: feedback.SinkGitLab, Repo: "x/a", Host: "gitlab.com"}, "", false},
+		{feedback.Sink{Type: feedback.SinkGitLab, Repo: "x/a", Host: "git.example"}, "https://Git.example/", false},
+		{feedback.Sink{Type: feedback.SinkGitLab, Repo: "x/a", Host: "other.example"}, "", true},
+		{feedback.Sink{Type: feedback.SinkGitLab, Repo: "x/a", Host: "gitlab.com"}, "git.example", true},
+		{feedback.Sink{Type: feedback.SinkGitLab, Repo: "git@other.example:x/a.git"}, "", true},
+		{feedback.Sink{Type: feedback.SinkGitHub, Repo: "other.example/x/a", Host: "git.example"}, "git.example", true},
+		{feedback.Sink{Type: feedback.SinkGitHub, Repo: "https://git.example@other.example/x/a"}, "git.example", true},
+	} {
+		forge, router := testenv.NewForge(t), feedback.Router{Dir: t.TempDir()}
+		for name, value := range map[string]string{"GITLAB_HOST": c.own, "GH_HOST": c.own, "GITLAB_TOKEN": "mine", "GH_ENTERPRISE_TOKEN": "mine"} {
+			t.Setenv(name, value)
+		}
+		token := map[feedback.SinkType]string{feedback.SinkGitLab: "GITLAB_TOKEN", feedback.SinkGitHub: "GH_ENTERPRISE_TOKEN"}[c.sink.Type]
+		forge.On("create", `[ -n "$`+token+`" ] || exit 1`)
+		_, err := feedback.NewManifest("pkg:npm/a", c.sink).Write(router.Dir, false)
+		require.NoError(t, err)
+		if _, err = router.Submit(t.Context(), newReport(), c.sink.Type); c.withheld {
+			assert.ErrorContains(t, err, token, c.sink)
+		} else {
+			assert.NoError(t, err, c.sink)
+		}
+	}
+}

@@ -91,10 +91,8 @@ func (t tracker) run(ctx context.Context, args ...string) ([]byte, error) {
 	defer cancel()
 	program := t.sink.Type.program()
 	command := exec.CommandContext(ctx, program, args...)
-	if t.sink.Host != "" {
-		variable := map[SinkType]string{SinkGitHub: "GH_HOST=", SinkGitLab: "GITLAB_HOST="}[t.sink.Type]
-		command.Env = append(command.Environ(), variable+t.sink.Host)
-	}
+	var withheld []string
+	command.Env, withheld = t.sink.environ(command.Environ())
 	var printed, complaint bytes.Buffer
 	command.Stdout, command.Stderr, command.WaitDelay = &printed, &complaint, time.Second
 	if err := command.Start(); err != nil {
@@ -106,6 +104,10 @@ func (t tracker) run(ctx context.Context, args ...string) ([]byte, error) {
 	}
 	said := safetext.Line(safetext.Shorten(secrets.Redact(strings.TrimSpace(complaint.String())), 500))
 	err = fmt.Errorf("%s %s %s: %w: %s", program, args[0], args[1], cmp.Or(ctx.Err(), err), cmp.Or(said, "no message"))
+	if len(withheld) > 0 {
+		err = fmt.Errorf("%w\n%s was withheld, since the manifest names another host than yours; if the token is for that host, set %s to it",
+			err, strings.Join(withheld, " and "), t.sink.Type.login().hostVariable)
+	}
 	const notLoggedIn = 4 // see "gh help exit-codes"
 	if t.sink.Type == SinkGitHub && command.ProcessState.ExitCode() == notLoggedIn {
 		return nil, fmt.Errorf("%w: %w", errNotSent, err)
