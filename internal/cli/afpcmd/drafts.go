@@ -3,6 +3,8 @@ package afpcmd
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"text/tabwriter"
 	"time"
 
@@ -32,6 +34,9 @@ func (a *afp) listDrafts() error {
 	drafts, damage := a.router.Drafts()
 	if len(drafts) == 0 && damage != nil {
 		return damage
+	}
+	if _, err := os.Stat(a.router.Dir); a.router.Dir != "" && errors.Is(err, fs.ErrNotExist) {
+		a.Notef("there is no folder %s", safetext.Line(a.router.Dir))
 	}
 	if a.asJSON {
 		reports := make([]*feedback.Report, len(drafts))

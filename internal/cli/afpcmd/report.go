@@ -44,6 +44,9 @@ func (a *afp) report() *cobra.Command {
 					return err
 				}
 			}
+			if a.sink != "" && !submit {
+				a.Notef("nothing was deposited: --sink needs --submit")
+			}
 			switch {
 			case submit:
 				return a.deposit(command, report)
