@@ -98,6 +98,17 @@ func dataSourcePassword(text string, at int) Match {
 	return Match{"password in a URL", at - len(password), at}
 }
 
+// oraclePassword matches the password in jdbc:oracle:thin:user/password@host.
+func oraclePassword(text string, at int) Match {
+	source := text[at:bare.span(text, at, window)]
+	login, _, hasHost := strings.Cut(source, "@")
+	_, password, _ := strings.Cut(login, "/")
+	if !hasHost || isPlaceholder(password) {
+		return Match{}
+	}
+	return Match{"password in a URL", at + len(login) - len(password), at + len(login)}
+}
+
 // longFlag matches the value in "--password value".
 func longFlag(text string, space int) Match {
 	end := urlSafe.span(text, space+1, window)

@@ -64,6 +64,7 @@ var secretCases = []string{
 	"aws configure set aws_secret_access_key «" + filler(40) + "»",
 	"ENV API_TOKEN «" + filler(12) + "»",
 	"ALTER ROLE app PASSWORD '«swordfish»'; CREATE USER a IDENTIFIED BY '«swordfish»'",
+	"jdbc:oracle:thin:scott/«tiger»@db:1521:shop jdbc:oracle:thin:@//db:1521/shop", "cargo login «cio" + filler(32) + "»",
 	`sql.Open("mysql", "app:«swordfish»@tcp(db:3306)/shop")`,
 	"https://«" + filler(40) + "»@git.example/a, https://maps.example/?key=«" + filler(32) + "»&q=1",
 	"curl -uann:«swordfish» x", `{"password":"«your2Fish!»"}`, "«xoxb-" + "only-words-in-this-one»",
