@@ -11,6 +11,8 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/ambit/ambit/did"
 	"github.com/ambit/ambit/internal/strictjson"
@@ -36,13 +38,15 @@ type Reader struct {
 	Trusted did.DID
 	// MustVerify makes it a fault for a log to be signed by anyone else.
 	MustVerify bool
+	// Skipped, if not nil, is told which entries of a folder were not read.
+	Skipped func(folder string, names []string)
 }
 
-// Read yields the traces at each path. A folder means its *.json and *.jsonl files, by name.
+// Read yields the traces at each path. A folder means its *.json, *.jsonl and *.ndjson files, by name.
 func (r Reader) Read(ctx context.Context, paths ...string) iter.Seq[Item] {
 	return func(yield func(Item) bool) {
 		for _, path := range paths {
-			files, err := filesAt(path)
+			files, err := r.filesAt(path)
 			if err != nil && !yield(Item{File: path, Err: err}) {
 				return
 			}
@@ -56,15 +60,24 @@ func (r Reader) Read(ctx context.Context, paths ...string) iter.Seq[Item] {
 	}
 }
 
-func filesAt(path string) (files []string, err error) {
+func (r Reader) filesAt(path string) (files []string, err error) {
 	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
 		return []string{path}, nil
 	}
 	entries, err := os.ReadDir(path)
+	var skipped []string
 	for _, entry := range entries {
-		if extension := filepath.Ext(entry.Name()); !entry.IsDir() && (extension == ".json" || extension == ".jsonl") {
-			files = append(files, filepath.Join(path, entry.Name()))
+		switch name := entry.Name(); {
+		case entry.IsDir():
+			skipped = append(skipped, name+string(filepath.Separator))
+		case slices.Contains([]string{".json", ".jsonl", ".ndjson"}, strings.ToLower(filepath.Ext(name))):
+			files = append(files, filepath.Join(path, name))
+		default:
+			skipped = append(skipped, name)
 		}
+	}
+	if len(skipped) > 0 && r.Skipped != nil {
+		r.Skipped(path, skipped)
 	}
 	if err == nil && len(files) == 0 {
 		err = errors.New("the folder has no *.json or *.jsonl file")

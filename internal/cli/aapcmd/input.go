@@ -7,6 +7,7 @@ import (
 	"iter"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/ambit/ambit/did"
 	"github.com/ambit/ambit/internal/cli/console"
 	"github.com/ambit/ambit/internal/home"
+	"github.com/ambit/ambit/internal/safetext"
 	"github.com/ambit/ambit/internal/tracefile"
 )
 
@@ -74,7 +76,7 @@ func (in *input) open(args []string) (err error) {
 	if err := mustExist(append([]string{in.cardPath}, in.paths...)...); err != nil {
 		return err
 	}
-	in.reader = tracefile.Reader{Stdin: in.In, Trusted: in.key.id, MustVerify: in.key.text != ""}
+	in.reader = tracefile.Reader{Stdin: in.In, Trusted: in.key.id, MustVerify: in.key.text != "", Skipped: in.noteSkipped}
 	h, homeErr := in.Home()
 	if homeErr == nil && in.key.text == "" {
 		if guard, err := h.Keys.Lookup(home.Guard); err == nil {
@@ -92,6 +94,11 @@ func (in *input) open(args []string) (err error) {
 	}
 	in.card, err = readCard(in.Console, in.cardPath)
 	return err
+}
+
+func (in *input) noteSkipped(folder string, names []string) {
+	in.Notef("%s: did not read %d more, such as %s; name them to have them checked",
+		safetext.Line(folder), len(names), safetext.Line(strings.Join(names[:min(len(names), 3)], ", ")))
 }
 
 // items leaves out, with a note, what a shared log holds of other agents and their cards.

@@ -138,7 +138,7 @@ func (v *verify) print(item tracefile.Item, result *trace.Result) {
 
 func (v *verify) finding(severity, kind, description, field string) {
 	if v.verbose && field != "" {
-		description += fmt.Sprintf(" (%s)", field)
+		description += fmt.Sprintf("; field: %s", field)
 	}
 	v.buffered.Printf("    [%s] %s: %s\n", severity, kind, safetext.Line(description))
 }
