@@ -2,10 +2,14 @@
 package idcmd
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ambit/ambit/did"
 	"github.com/ambit/ambit/internal/cli/console"
 	"github.com/ambit/ambit/internal/home"
 )
@@ -19,7 +23,7 @@ func New(c *console.Console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		record, err := h.Keys.Record(command.Context(), strings.ToUpper(agentType))
+		record, err := identity(command.Context(), h, strings.ToUpper(agentType))
 		if err != nil {
 			return err
 		}
@@ -40,9 +44,23 @@ GUARD signs the log, OPERATOR signs approvals and contracts, and AGENT stands fo
 		Args: cobra.NoArgs,
 		RunE: show,
 	}
-	id.PersistentFlags().StringVar(&agentType, "type", home.Guard, "the identity's agent `type`")
 	id.PersistentFlags().BoolVar(&asJSON, "json", false, "print the DID document")
 	id.AddCommand(&cobra.Command{Use: "show", Short: "Print a DID", Example: "  ambit id show", Args: cobra.NoArgs, RunE: show})
 	id.AddCommand(newRotate(c, &agentType, &asJSON))
+	for _, command := range append([]*cobra.Command{id}, id.Commands()...) { // not persistent: a passport is always the agent's
+		command.Flags().StringVar(&agentType, "type", home.Guard, "the identity's agent `type`")
+	}
 	return id
+}
+
+// identity makes only the home's own three, so that a misspelt type yields no DID to hand out.
+func identity(ctx context.Context, h *home.Home, agentType string) (did.Record, error) {
+	if agentType == home.Guard || agentType == home.Operator || agentType == home.Agent {
+		return h.Keys.Record(ctx, agentType)
+	}
+	record, err := h.Keys.Lookup(agentType)
+	if errors.Is(err, did.ErrNoIdentity) {
+		err = fmt.Errorf("%w; a home's types are %s, %s and %s", err, home.Guard, home.Operator, home.Agent)
+	}
+	return record, err
 }

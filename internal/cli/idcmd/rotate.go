@@ -15,11 +15,13 @@ import (
 	"github.com/ambit/ambit/did"
 	"github.com/ambit/ambit/guard"
 	"github.com/ambit/ambit/internal/cli/console"
+	"github.com/ambit/ambit/internal/cli/guardflags"
 	"github.com/ambit/ambit/internal/home"
 )
 
 func newRotate(c *console.Console, agentType *string, asJSON *bool) *cobra.Command {
 	var revoke bool
+	var shared *guardflags.Store
 	command := &cobra.Command{
 		Use:   "rotate",
 		Short: "Give an identity a new key",
@@ -35,7 +37,7 @@ running guards too.`,
 			if err != nil {
 				return err
 			}
-			record, err := rotate(command.Context(), h, strings.ToUpper(*agentType), revoke)
+			record, err := rotate(command.Context(), h, shared, strings.ToUpper(*agentType), revoke)
 			if err != nil {
 				return err
 			}
@@ -52,11 +54,12 @@ running guards too.`,
 			return nil
 		},
 	}
+	shared = guardflags.AddStore(command, c)
 	command.Flags().BoolVar(&revoke, "revoke", false, "revoke every earlier key, with no grace period")
 	return command
 }
 
-func rotate(ctx context.Context, h *home.Home, agentType string, revoke bool) (did.Record, error) {
+func rotate(ctx context.Context, h *home.Home, shared *guardflags.Store, agentType string, revoke bool) (did.Record, error) {
 	record, err := h.Keys.Lookup(agentType)
 	if err != nil {
 		return record, err
@@ -73,20 +76,12 @@ func rotate(ctx context.Context, h *home.Home, agentType string, revoke bool) (d
 	if agentType == home.Guard {
 		err = passLogToNewKey(ctx, h)
 	} else {
-		err = tellRunningGuards(ctx, h, record)
+		err = shared.Operate(ctx, func(operator *guard.Operator) error { return operator.Learn(ctx, record) })
 	}
 	if err != nil {
-		return record, fmt.Errorf("the key is rotated, but the home's guards do not know yet: %w", err)
+		return record, fmt.Errorf("the key is rotated, but running guards do not know yet; rotate again to tell them: %w", err)
 	}
 	return record, nil
-}
-
-func tellRunningGuards(ctx context.Context, h *home.Home, record did.Record) error {
-	operator, err := guard.OpenOperator(ctx, h.Dir, guard.Config{})
-	if err != nil {
-		return err
-	}
-	return errors.Join(operator.Learn(ctx, record), operator.Close())
 }
 
 // passLogToNewKey only opens the log: a writer with a later key records the rotation.
