@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -39,10 +40,11 @@ func (b *Box) Run(ctx context.Context, command Command) (Result, error) {
 	command.Args = slices.Clone(command.Args)
 	workspace, err := b.Workspace()
 	dir, dirErr := startingFolder(workspace, command.Dir)
-	input, inputErr := b.inputOf(command, dir)
+	judged := b.judgedFolder(workspace, dir)
+	input, inputErr := b.inputOf(command, judged)
 	return b.perform(ctx, task{
 		Action:  Action{Process, "process", "execute", input},
-		dir:     dir,
+		dir:     judged,
 		refusal: cmp.Or(err, dirErr, inputErr, b.confinable()),
 		run: func(ctx context.Context, result *Result) (outcome guard.Outcome) {
 			plan := &confine.Plan{Argv: append([]string{command.Name}, command.Args...), Env: b.environment(workspace), Dir: dir}
@@ -52,6 +54,17 @@ func (b *Box) Run(ctx context.Context, command Command) (Result, error) {
 			return outcome
 		},
 	})
+}
+
+// judgedFolder gives all empty temporary workspaces one name. An approval is bound
+// to its folder, and the run that repeats the call may be in a new box.
+func (b *Box) judgedFolder(workspace, dir string) string {
+	if b.config.Workspace == "" {
+		if entries, err := os.ReadDir(workspace); err == nil && len(entries) == 0 {
+			return filepath.Join(filepath.Dir(workspace), "ambit-box-empty")
+		}
+	}
+	return dir
 }
 
 func (b *Box) confinable() error {
