@@ -35,6 +35,7 @@ type Installation struct {
 	Settings string   // the host's settings file
 	Contract string   // gets the starting contract, unless it exists
 	Project  string   // the folder in which the starting contract lets the agent work
+	UserHome string   // the user's folder, which no starting contract may take in
 	Program  string   // the ambit binary
 	Flags    []string // for "ambit hook", after --contract
 }
@@ -106,6 +107,9 @@ func (in Installation) writeContract() (written bool, err error) {
 	if _, err := os.Lstat(in.Contract); !errors.Is(err, fs.ErrNotExist) {
 		return false, err
 	}
+	if holds(in.Project, in.UserHome) {
+		return false, fmt.Errorf("a starting contract for %s would let the agent edit all of your home folder; run this in a project's folder, or name a contract of your own", in.Project)
+	}
 	project, folder := in.Project, filepath.Dir(in.Contract)
 	switch project { // a contract near the top of its project can move with it
 	case folder:
@@ -118,6 +122,14 @@ func (in Installation) writeContract() (written bool, err error) {
 	}
 	err = safefile.Create(in.Contract, StartingContract(project))
 	return err == nil, err
+}
+
+// holds reports whether path is folder or lies in it, with links followed.
+func holds(folder, path string) bool {
+	folder, folderErr := filepath.EvalSymlinks(folder)
+	path, pathErr := filepath.EvalSymlinks(path)
+	below, err := filepath.Rel(folder, path)
+	return errors.Join(folderErr, pathErr, err) == nil && filepath.IsLocal(below)
 }
 
 // try runs the command as the host will, but in a home of its own, on a call

@@ -86,6 +86,7 @@ func (f *installFlags) installation(c *console.Console) (in hook.Installation, e
 	in.Contract, errs[1] = filepath.Abs(cmp.Or(f.contract, filepath.Join(filepath.Dir(in.Settings), "ambit.json")))
 	in.Project, errs[2] = os.Getwd()
 	in.Program, errs[3] = findProgram(f.program)
+	in.UserHome, _ = os.UserHomeDir() // with none, there is none to keep out
 	if f.observe {
 		in.Flags = append(in.Flags, "--observe")
 	}
