@@ -14,6 +14,9 @@ func TestEverydaySpellings(t *testing.T) {
 	}{
 		{"go test", "go test -count=1 -cover ./...", true, true},
 		{"go test", "go test -o x ./...", false, true},
+		{"date", "date -d yesterday +%F", true, true},
+		{"date", "date 010100002020", false, true},
+		{"just", "just -c shred a", false, true},
 		{"git log", "git --no-pager log", true, true},
 		{"git push --force", "git push origin +main", false, true},
 		{"git push --delete", "git push origin :main", false, true},

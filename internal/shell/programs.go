@@ -49,6 +49,8 @@ func riskyOptions(program string) (writes, runs string) {
 		return "", "--script-shell --node-options"
 	case "make":
 		return "", "--eval -E"
+	case "just":
+		return "", "-c --command --shell --chooser"
 	case "man", "bat", "ag":
 		return "", "-P --pager --html"
 	case "split":
@@ -100,6 +102,10 @@ func (r *reader) inspect(c *Command, program string) {
 		r.find(c)
 	case "git":
 		r.git(c)
+	case "date":
+		if slices.ContainsFunc(positional(args, "-d -r -f -v --date --reference --file"), func(w Word) bool { return !strings.HasPrefix(w.Text, "+") }) {
+			c.risk(len(c.Words), "its operand sets the clock")
+		}
 	case "uniq", "xxd":
 		if len(positional(args, "-f -s -w -l -c -g")) > 1 {
 			c.risk(len(c.Words), "it writes to its second operand")
