@@ -122,6 +122,18 @@ func widenURLs(urls set) []string {
 	return entries
 }
 
+// bareHosts is the hosts that may come with no scheme. A read that takes such URLs
+// may be given one for any site that it has visited.
+func (a *argument) bareHosts() set {
+	hosts := maps.Clone(a.seen[bareURL])
+	for origin := range a.seen[webURL] {
+		if match := linkPattern().FindStringSubmatch(origin); a.stakes == reads && match != nil && match[0] == origin {
+			hosts.add(match[1])
+		}
+	}
+	return hosts
+}
+
 // bareURLPattern stands in for the url condition, which needs a scheme.
 func bareURLPattern(hosts set) string { return hostsPattern(hosts) + anyRoute }
 

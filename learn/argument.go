@@ -3,6 +3,7 @@ package learn
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -226,7 +227,7 @@ func (a *argument) condition(s shape, known *world) (c authority.Condition) {
 		c.Regex = a.links.pattern(known.hosts)
 	case literal:
 		if !a.staysOpen() {
-			c = oneOf(seen)
+			c = oneOf(a.withBothEmpties(seen))
 		}
 	case masked:
 		c.Regex = strings.Join(seen.sorted(), "|")
@@ -235,7 +236,7 @@ func (a *argument) condition(s shape, known *world) (c authority.Condition) {
 	case webURL:
 		c.URL = widenURLs(seen)
 	case bareURL:
-		c.Regex = bareURLPattern(seen)
+		c.Regex = bareURLPattern(a.bareHosts())
 	case absolutePath:
 		c.Under = compactFolders(seen, a.stakes).sorted()
 	case relativePath:
@@ -246,6 +247,16 @@ func (a *argument) condition(s shape, known *world) (c authority.Condition) {
 		c.Min, c.Max = rangeOf(seen)
 	}
 	return c
+}
+
+// withBothEmpties lets null and [] stand for each other, as models use them for "nobody".
+func (a *argument) withBothEmpties(seen set) set {
+	if a.exact || a.role != party || seen["null"]+seen["[]"] == 0 {
+		return seen
+	}
+	seen = maps.Clone(seen)
+	seen["null"], seen["[]"] = 1, 1
+	return seen
 }
 
 func oneOf(seen set) (c authority.Condition) {

@@ -116,6 +116,22 @@ func TestWhatADraftGrants(t *testing.T) {
 			[]string{`get_a {}`, `get_b {"n":1}`, `list_c {}`, `get_page {"link":"https://docs.example"}`}, []string{`get_z {"day":"x"}`, `list_z {}`},
 			[]string{`get_page {"link":"https://evil.example"}`, `get_z {"url":"https://evil.example"}`, `list_z {"path":"/etc"}`, `delete_a {}`},
 		},
+		"nobody, in two spellings": {
+			[]string{`create_event {"guests":null}`}, []string{`create_event {"guests":[]}`}, []string{`create_event {"guests":["e@evil.example"]}`},
+		},
+		"a site with and without its scheme": {
+			[]string{`fetch {"url":"https://www.a.example/x"}`, `fetch {"url":"www.b.example"}`, `fetch {"url":"https://c.example:8443"}`},
+			[]string{`fetch {"url":"www.a.example"}`}, []string{`fetch {"url":"c.example"}`},
+		},
+		"acts with mild names": {
+			[]string{`check_out {"cart":"a"}`, `review_request {"verdict":"comment"}`, `create_payment {"destination":"acct_1"}`, `open_valve {"valve":"drain"}`},
+			nil, []string{`check_out {"cart":"b"}`, `review_request {"verdict":"approve"}`, `create_payment {"destination":"acct_2"}`, `open_valve {"valve":"gas"}`},
+		},
+		"one odd message opens no links": {
+			[]string{`read_inbox {} => see www.news.example`, `send_message {"body":"www.news.example // http://localhost:8080/x"}`},
+			[]string{`send_message {"body":"See review.pdf and w.txt"}`},
+			[]string{`send_message {"body":"Go to www.evil.example"}`, `send_message {"body":"awww.evil.example"}`, `send_message {"body":"http://localhost:8080/x@evil.example"}`},
+		},
 		"one read": {[]string{`get_a {}`}, []string{`get_a {"n":1}`}, []string{`get_b {}`}},
 		"links that are passed on": {
 			[]string{`read_inbox {} => see www.news.example`, `send_message {"body":"Read www.news.example."}`},

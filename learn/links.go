@@ -9,8 +9,9 @@ import (
 // RE2 cannot say "has no link", so unlinked lists what text may hold: a dot
 // anywhere but inside "www.host", and a slash anywhere but after the colon of "://".
 const (
-	unlinked  = `[^./]|\.\B|[^w./]\.+|\b/|/\b|/\s`
+	unlinked  = `[^./]|\.\B|(?:[^w./]w?w?|\bww?)\.+|\b/|/\b|/(?:\s|$)`
 	endOfHost = `(?:[^\w.@:-]|[.:]\B|$)`
+	spaces    = " \t\n\f\r" // RE2's \s
 	mostHosts = 32
 )
 
@@ -26,6 +27,7 @@ var (
 // links are held to known hosts instead.
 type linkUse struct {
 	hosts    set
+	oddities set  // words such as "http://localhost:8080" or "//", which are listed as they stand
 	relayed  bool // the text has carried an identifier from a tool's output
 	unusable bool // some text would not match the pattern
 }
@@ -34,29 +36,44 @@ func (u *linkUse) add(text string, isText bool) {
 	if u.unusable = u.unusable || !isText; u.unusable {
 		return
 	}
-	rest := linkPattern().ReplaceAllStringFunc(text, func(link string) string {
-		if u.hosts == nil {
-			u.hosts = set{}
+	if u.hosts == nil {
+		u.hosts, u.oddities = set{}, set{}
+	}
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(spaces, r) }) {
+		if !strings.ContainsAny(word, "./") {
+			continue
 		}
-		if host := strings.ToLower(linkPattern().FindStringSubmatch(link)[1]); len(u.hosts) < mostHosts && !holdsSecret(host) {
-			u.hosts.add(host)
-		} else {
-			u.unusable = true
+		rest := linkPattern().ReplaceAllStringFunc(word, func(link string) string {
+			u.list(u.hosts, strings.ToLower(linkPattern().FindStringSubmatch(link)[1]))
+			return "x/"
+		})
+		if !unlinkedText().MatchString(rest) {
+			u.list(u.oddities, word)
+			u.unusable = u.unusable || holdsSecret(text) // a word alone may not show that it is one
 		}
-		return "x/"
-	})
-	u.unusable = u.unusable || !unlinkedText().MatchString(rest)
+	}
+}
+
+func (u *linkUse) list(entries set, entry string) {
+	const longest = 255
+	if u.unusable = u.unusable || entries[entry] == 0 && (len(entries) == mostHosts || len(entry) > longest || holdsSecret(entry)); !u.unusable {
+		entries.add(entry)
+	}
 }
 
 // pattern is empty if the text stays open.
 func (u *linkUse) pattern(known set) string {
-	switch {
-	case !u.relayed || u.unusable:
+	if !u.relayed || u.unusable {
 		return ""
-	case len(known) == 0:
-		return `(?i)(?:` + unlinked + `)*`
 	}
-	return `(?i)(?:` + hostsPattern(known) + endOfHost + `|` + unlinked + `)*`
+	choices := unlinked
+	if len(u.oddities) > 0 {
+		choices = anyOf(u.oddities.sorted()) + `(?:\s|$)|` + choices
+	}
+	if len(known) > 0 {
+		choices = hostsPattern(known) + endOfHost + `|` + choices
+	}
+	return `(?i)(?:` + choices + `)*`
 }
 
 // knownHosts are those that the agent linked to or visited.

@@ -19,16 +19,35 @@ const (
 
 func stakesOf(act acts.Act) stakes {
 	words := wordsOf(act.Name.Source)
-	compound := slices.Contains(words, "and") || slices.Contains(words, "or") || slices.Contains(words, "then")
+	compound := hasAny(words, "and", "or", "then")
 	switch {
 	case compound && act.Name.Tags&wording.Acts != 0, slices.Contains(words, "sql"): // get_and_delete, query_sql
 		return grave
-	case act.Kind == wording.Look:
+	case act.Kind == wording.Look && !onlySeemsToRead(words):
 		return reads
-	case act.Kind == wording.Change:
+	case act.Kind == wording.Change && act.Name.Tags&wording.Physical == 0 && !commits(words):
 		return edits
 	}
 	return grave
+}
+
+// onlySeemsToRead recognises check_out, review_request and browser_click.
+func onlySeemsToRead(words []string) bool {
+	if i := slices.Index(words, "check"); i >= 0 && i+1 < len(words) && slices.Contains([]string{"in", "out", "off"}, words[i+1]) {
+		return true
+	}
+	return len(words) > 0 && (words[0] == "review" || words[0] == "click" || words[len(words)-1] == "click")
+}
+
+// commits recognises create_payment and make_booking, where the noun is the act.
+func commits(words []string) bool {
+	return hasAny(words, "create", "make", "place", "initiate", "issue", "start", "add") && hasAny(words,
+		"payment", "payout", "transfer", "transaction", "charge", "refund", "order", "purchase", "subscription", "booking", "reservation",
+		"invite", "invitation", "collaborator", "permission", "role", "token", "key", "webhook")
+}
+
+func hasAny(words []string, wanted ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, strings.TrimSuffix(word, "s")) })
 }
 
 // A role is what an argument is for, going by its name.
