@@ -14,7 +14,7 @@ import (
 )
 
 // halvings is how many random splits a figure rests on. Each half is learnt from in turn.
-const halvings = 3
+const halvings = 10
 
 // share counts the runs that a contract held up.
 type share struct {
