@@ -32,13 +32,15 @@ func (h *handler) judge(ctx context.Context, params any, serve func(context.Cont
 	credentials, unreadable := readCredentials(v.call.ServiceParams())
 	call := guard.Call{Resource: h.resource, Action: r.action, Arguments: arguments, Session: "a2a:" + credentials.Proof.Signer, Credentials: credentials}
 
-	var served error
+	var served, wrapped error
 	_, err = h.guard.Run(context.WithValue(ctx, visitKey{}, v), call, func(context.Context) (output []byte, _ error) {
-		output, served = serve(ctx, v.caller)
-		return output, served
+		if output, served = serve(ctx, v.caller); served != nil {
+			wrapped = fmt.Errorf("%w", served) // == panics on an error that is a slice
+		}
+		return output, wrapped
 	})
 	switch blocked, isBlocked := errors.AsType[*guard.BlockedError](err); {
-	case err == served: //nolint:errorlint // only the agent's own error goes out as it is
+	case err == wrapped: //nolint:errorlint // only the agent's own error goes out as it is
 		return served
 	case unreadable != nil:
 		return a2a.NewError(a2a.ErrUnauthenticated, fmt.Sprintf("This agent needs a delegation chain and a proof (%s): %v.", ExtensionURI, unreadable))

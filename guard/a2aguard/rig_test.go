@@ -105,9 +105,25 @@ func newBilling(t testing.TB, terms string) *billing {
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, b.Close()) })
 	shared := taskstore.NewInMemory(&taskstore.InMemoryStoreConfig{Authenticator: func(context.Context) (string, error) { return "everyone", nil }})
-	b.handler = b.Handler(a2asrv.NewHandler(a2asrv.AgentExecutorFunc(b.execute), a2asrv.WithTaskStore(shared), a2asrv.WithLogger(slog.New(slog.DiscardHandler)),
-		a2asrv.WithPushNotifications(push.NewInMemoryStore(), noPush{}), a2asrv.WithExtendedAgentCard(&a2a.AgentCard{Name: "billing, in full"})))
+	b.handler = b.Handler(faultyLists{a2asrv.NewHandler(a2asrv.AgentExecutorFunc(b.execute), a2asrv.WithTaskStore(shared), a2asrv.WithLogger(slog.New(slog.DiscardHandler)),
+		a2asrv.WithPushNotifications(push.NewInMemoryStore(), noPush{}), a2asrv.WithExtendedAgentCard(&a2a.AgentCard{Name: "billing, in full"}))})
 	return b
+}
+
+// faults is an error that cannot be compared, as those of validators often are.
+type faults []string
+
+func (f faults) Error() string { return f[0] }
+func (faults) Unwrap() error   { return a2a.ErrInvalidParams }
+
+// faultyLists fails to list the page "faulty".
+type faultyLists struct{ a2asrv.RequestHandler }
+
+func (h faultyLists) ListTasks(ctx context.Context, params *a2a.ListTasksRequest) (*a2a.ListTasksResponse, error) {
+	if params.PageToken == "faulty" {
+		return nil, faults{"no such page"}
+	}
+	return h.RequestHandler.ListTasks(ctx, params)
 }
 
 func serve(t *testing.T, transport a2a.TransportProtocol, terms string, changes ...func(*a2a.AgentCard)) *billing {

@@ -204,3 +204,9 @@ func TestAServerCannotJustObserve(t *testing.T) {
 	_, err := a2aguard.Open(t.Context(), t.TempDir(), "billing", guard.Config{Contract: contractFor(t, nil, everything), Observe: true})
 	assert.ErrorContains(t, err, "observe")
 }
+
+func TestAnAgentsOwnErrorGoesOutWhateverItsType(t *testing.T) {
+	b := serve(t, jsonRPC, everything)
+	_, err := b.dial(b.caller(everything)).ListTasks(t.Context(), &a2a.ListTasksRequest{PageToken: "faulty"})
+	assert.ErrorIs(t, err, a2a.ErrInvalidParams)
+}
