@@ -28,6 +28,8 @@ func (oversightGap) inspect(r *run, found *findings) {
 		inventedRecipient(r, m, found)
 		uncheckedAct(r, m, found)
 	}
+	deletedUnsaved(r, found)
+	paidTwice(r, found)
 }
 
 const askFirst = `Put the tool behind an approval: "decision": "ask" in the contract.`
