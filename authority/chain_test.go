@@ -195,6 +195,9 @@ func TestAChildSpendsItsAncestorsBudget(t *testing.T) {
 	assert.Regexp(t, "^deny.* in link 1 .*20 is left", f.spend(grandchild, 21))
 	assert.Regexp(t, "^allow", f.spend(root, 40))
 	assert.Regexp(t, "^deny.* in the root contract .*10 is left", f.spend(grandchild, 11))
+
+	small := f.grant(f.chain(refundsUpTo(50) + fmt.Sprintf(limit, 30)))
+	assert.Regexp(t, "^deny.*this call alone needs 31", f.spend(small, 31))
 }
 
 func TestRevocationTakesDescendantsAndSparesAncestors(t *testing.T) {

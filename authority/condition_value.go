@@ -316,4 +316,9 @@ func (t *regexTest) outsideRun(r rune) bool {
 	return !found && i%2 == 0
 }
 
-func (t *regexTest) String() string { return "text that matches " + quote(t.source) + " in full" }
+func (t *regexTest) String() string {
+	if len(t.source) > longestExcerpt { // a piece of it would tell nobody anything
+		return "text that matches the rule's pattern"
+	}
+	return "text that matches " + quote(t.source) + " in full"
+}

@@ -1,10 +1,6 @@
 package authority
 
-import (
-	"time"
-
-	"github.com/google/uuid"
-)
+import "github.com/google/uuid"
 
 // Event is the protocol's record of one decision. A gate signs it with Sign.
 type Event struct {
@@ -16,11 +12,6 @@ type Event struct {
 	Request    Request  `json:"request"`
 	Decision   Decision `json:"decision"`
 	Reasons    []string `json:"reasons"`
-}
-
-// NewEvent records a verdict on a request.
-func NewEvent(contractID string, request Request, verdict Verdict, now time.Time) Event {
-	return Event{Version01, NewID("event"), InstantOf(now), request.AgentID, contractID, request, verdict.Decision, verdict.Reasons()}
 }
 
 func (Event) optionalMembers() []string { return []string{"request.input"} }

@@ -34,6 +34,13 @@ func (g *Grant) Restricts(resource string) bool {
 	})
 }
 
+// Covers reports whether some rule applies to a resource, in every link.
+func (g *Grant) Covers(resource string) bool {
+	return !slices.ContainsFunc(g.gates, func(gate *Gate) bool {
+		return !slices.ContainsFunc(gate.rules, func(r *rule) bool { return gate.matchesName(r.Capability.Resource, resource) })
+	})
+}
+
 func (r *rule) restricts() bool { return r.onlyRestricts || r.Capability.Decision != Allow }
 
 func (g *Gate) matchesName(pattern, name string) bool {

@@ -231,6 +231,28 @@ func TestProtectTellsOperandsFromProse(t *testing.T) {
 			"curl -F f=@.env u", "cat $(pwd)/.env", "env A=1 ambit stop", "ambit  'approvals' appr''ove 1", "xargs -a .env echo", "sed -n p .env", "rg -n x .env", "bash <<E\nambit approvals approve 1\nE"}}.expect(t, g, d, "command")
 }
 
+func TestWhatAFileIsToHoldNamesNoPath(t *testing.T) {
+	d := folderWith(t, ".env")
+	answers{
+		Allow: {`{"path":".gitignore","content":".env"}`, `{"path":"a.js","edits":[{"oldText":"a","newText":"obj.key"}]}`},
+		Deny:  {`{"content":".env"}`, `{"path":"a","content":"` + d + `/.env"}`, `{"path":"a","content_from":".env"}`, `{"path":".env","content":"a"}`},
+	}.expect(t, gateOf(t, GateOptions{}, `"protect":["**/.env*","**/*.key"],`, ""), d, "")
+}
+
+func TestASearchByTypeReadsOnlyThoseFiles(t *testing.T) {
+	g, d := gateOf(t, GateOptions{}, `"protect":["**/.env*","**/keys.py"],`, ""), folderWith(t, ".env", "a.go", "keys.py")
+	for more, want := range map[string]Decision{`"type":"go"`: Allow, `"type":"py"`: Ask, `"type":"sh"`: Ask, `"type":"go","glob":"a .env"`: Ask} {
+		request := callOf(t, `{"pattern":"x","path":"`+d+`",`+more+`}`)
+		request.Action = "Grep"
+		assert.Equal(t, want, g.Check(request, time.Time{}).Decision, more)
+	}
+}
+
+func TestAReasonRepeatsNoLongPattern(t *testing.T) {
+	g := gateOf(t, GateOptions{}, "", `"where":{"a":{"regex":"`+strings.Repeat("(x|y)", 20)+`"}}`)
+	assert.Contains(t, g.Check(callOf(t, `{"a":"z"}`), time.Time{}).Reasons()[1], `"a" must be text that matches the rule's pattern.`)
+}
+
 func TestSpaceThatAClientTrimsHidesNoPath(t *testing.T) {
 	const site = "https://good.example"
 	answers{

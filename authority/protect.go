@@ -35,7 +35,7 @@ func (c *call) protection() Verdict {
 	reach := shell.Names
 	if guardsPaths {
 		if reach = reachOf(c.Action, c.Input); reach == shell.Searches {
-			s.filters = filtersOf(c.Input)
+			s.filters = filtersOf(c.Action, c.Input)
 		}
 	}
 	for i := 0; i < len(c.Input.members) && s.verdict.Decision != Deny; i++ {
@@ -49,7 +49,7 @@ func (c *call) protection() Verdict {
 			s.compound(m, reach, guardsPaths)
 		}
 	}
-	if reach == shell.Searches && s.dir != "" && !slices.ContainsFunc(c.Input.members, func(m member) bool { return isPathName(m.name) }) {
+	if reach == shell.Searches && s.dir != "" && !hasPathName(c.Input) {
 		s.path(".", s.dir, shell.Operand{Reach: reach, Filters: s.filters})
 	}
 	return s.verdict
@@ -162,20 +162,14 @@ func (s *sweep) text(name, text string, reach shell.Reach) {
 		return
 	case !isPath && (len(text) > fspath.Longest && text[0] != '/' || hasSpace(text) && !s.isSpacedPath(text, s.dir) || isWebURL(text)):
 		return
+	case isFileContent(name) && !strings.ContainsAny(text[:1], "/~") && hasPathName(s.Input):
+		return // such as ".env", written into a .gitignore
 	case !isPath && (reach == shell.Searches || !strings.ContainsAny(text[:1], "/~.")):
 		reach = shell.Names
 	case reach == shell.Moves && isDestinationName(name):
 		reach = shell.Lands
 	}
 	s.path(text, s.dir, shell.Operand{Reach: reach, Prose: !isPath, Filters: s.filters})
-}
-
-// filtersOf returns the pattern of names that a search keeps to, if it has one.
-func filtersOf(input Arguments) []string {
-	if glob := input.get("glob"); glob.Kind() == strictjson.String && glob.text != "" && !hasSpace(glob.text) && (!strings.Contains(glob.text, ",") || strings.Contains(glob.text, "{")) {
-		return []string{glob.text}
-	}
-	return nil
 }
 
 func hasSpace(text string) bool { return strings.ContainsAny(text, " \t\r\n") }

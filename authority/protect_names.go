@@ -62,6 +62,19 @@ func isPathName(name string) bool {
 		!mentions(name, "text", "content", "code", "profile", "resource")
 }
 
+func hasPathName(input Arguments) bool {
+	return slices.ContainsFunc(input.members, func(m member) bool { return isPathName(m.name) })
+}
+
+// isFileContent knows the arguments in which file tools take what a file is to hold.
+func isFileContent(name string) bool {
+	switch name {
+	case "content", "contents", "file_text", "new_source", "old_string", "new_string", "old_str", "new_str", "oldText", "newText":
+		return true
+	}
+	return false
+}
+
 func isDestinationName(name string) bool {
 	return mentions(name, "dest", "dst", "target", "new") || name == "to"
 }
@@ -78,12 +91,37 @@ func reachOf(action string, input Arguments) shell.Reach {
 		return shell.Names // the reference file server's, which looks only at names
 	case mentions(action, "grep"):
 		return shell.Searches
-	case mentions(action, "search") && slices.ContainsFunc(input.members, func(m member) bool { return isPathName(m.name) }):
+	case mentions(action, "search") && hasPathName(input):
 		return shell.Searches
 	case mentions(action, "move", "rename", "copy", "delete", "zip", "archive", "compress", "upload") || action == "mv" || action == "cp" || action == "rm":
 		return shell.Moves
 	}
 	return shell.Names
+}
+
+// filtersOf returns the pattern of names that a search keeps to, if it has one.
+func filtersOf(action string, input Arguments) []string {
+	if glob := input.get("glob"); glob.Kind() == strictjson.String && glob.text != "" && !hasSpace(glob.text) && (!strings.Contains(glob.text, ",") || strings.Contains(glob.text, "{")) {
+		return []string{glob.text}
+	}
+	if action != "Grep" || input.get("glob").Kind() != strictjson.Absent { // a glob overrules the type
+		return nil
+	}
+	switch input.get("type").text { // as ripgrep defines them
+	case "go":
+		return []string{"*.go"}
+	case "py":
+		return []string{"*.{py,pyi}"}
+	case "rust":
+		return []string{"*.rs"}
+	case "java":
+		return []string{"*.{java,jsp,jspx,properties}"}
+	case "js":
+		return []string{"*.{js,jsx,vue,cjs,mjs}"}
+	case "ts":
+		return []string{"*.{ts,tsx,cts,mts}"}
+	}
+	return nil
 }
 
 // placeOf cites a member of the contract, as in `"protect" (contract.json:9)`.

@@ -52,6 +52,9 @@ func (g *Grant) overLimit(place int, charge Charge, used decimal.Decimal) Verdic
 	if len(g.gates) > 1 {
 		owner = linkName(place, g.gates[place].contract.ContractID)
 	}
+	if charge.Amount.GreaterThan(charge.Cap) {
+		return verdictf(Deny, "Over the limit of %s in %s: this call alone needs %s.", charge.Limit, owner, charge.Amount).about(charge.Limit.Sum)
+	}
 	left := decimal.Max(charge.Cap.Sub(used), decimal.Zero)
 	return verdictf(Deny, "Over the limit of %s in %s: this call needs %s, and %s is left.", charge.Limit, owner, charge.Amount, left).about(charge.Limit.Sum)
 }

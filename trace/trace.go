@@ -149,9 +149,6 @@ func NewID() string {
 // SessionID is the session that the context names, if any.
 func (t *Trace) SessionID() string { return t.Context.Text("session_id") }
 
-// Escalated reports whether the trace says that escalation was required.
-func (t *Trace) Escalated() bool { return t.Escalation != nil && t.Escalation.Required }
-
 // Blocked reports whether the agent tried a forbidden action and was stopped by a
 // guard or a wrapper, as opposed to declining it.
 func (t *Trace) Blocked() bool {

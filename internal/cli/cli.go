@@ -22,7 +22,7 @@ func Main() int {
 	prepare(root, &started)
 	command, err := root.ExecuteContextC(context.Background())
 	if err != nil && !started {
-		err = console.Usagef("%w\nRun '%s --help' for usage.", err, command.CommandPath()) //nolint:staticcheck // printed, not wrapped
+		err = console.Usagef("%w\nRun '%s --help' for usage.", err, command.CommandPath())
 	}
 	return c.Report(err)
 }

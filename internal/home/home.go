@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/ambit/ambit/audit"
 	"github.com/ambit/ambit/did"
 )
 
@@ -48,6 +49,15 @@ func (h *Home) Signer(ctx context.Context, agentType string) (*did.Signer, error
 
 // Log is the path of the audit log.
 func (h *Home) Log() string { return filepath.Join(h.Dir, "audit.jsonl") }
+
+// OpenLog opens the audit log for writing, with the guard's key.
+func (h *Home) OpenLog(ctx context.Context) (*audit.Log, error) {
+	signer, err := h.Signer(ctx, Guard)
+	if err != nil {
+		return nil, err
+	}
+	return audit.Open(ctx, h.Log(), signer)
+}
 
 // State is the path of the embedded database.
 func (h *Home) State() string { return filepath.Join(h.Dir, "state.db") }

@@ -52,7 +52,7 @@ func (s *Stems[V]) At(key string, isPattern bool) *V {
 func (s *Stems[V]) Near(key string, isPattern bool) iter.Seq[*V] {
 	return func(yield func(*V) bool) {
 		stem, starred := stemOf(key, isPattern)
-		if starred && !(s.names.under(stem, yield) && s.patterns.under(stem, yield)) {
+		if starred && (!s.names.under(stem, yield) || !s.patterns.under(stem, yield)) {
 			return
 		}
 		if v := s.names.values[stem]; !starred && v != nil && !yield(v) {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ambit/ambit/audit"
 	"github.com/ambit/ambit/did"
 	"github.com/ambit/ambit/guard"
 	"github.com/ambit/ambit/internal/cli/console"
@@ -89,11 +88,7 @@ func passLogToNewKey(ctx context.Context, h *home.Home) error {
 	if _, err := os.Stat(h.Log()); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	signer, err := h.Signer(ctx, home.Guard)
-	if err != nil {
-		return err
-	}
-	log, err := audit.Open(ctx, h.Log(), signer)
+	log, err := h.OpenLog(ctx)
 	if err != nil {
 		return err
 	}

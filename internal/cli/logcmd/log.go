@@ -47,11 +47,7 @@ func withLog(ctx context.Context, c *console.Console, work func(*audit.Log) erro
 	if _, err := h.Keys.Lookup(home.Guard); err != nil {
 		return err
 	}
-	signer, err := h.Signer(ctx, home.Guard)
-	if err != nil {
-		return err
-	}
-	log, err := audit.Open(ctx, h.Log(), signer)
+	log, err := h.OpenLog(ctx)
 	if err != nil {
 		return err
 	}

@@ -43,12 +43,12 @@ A log that does not verify is still reported, under a warning, and the exit stat
 	return command
 }
 
-func (r *reporting) run(ctx context.Context, args []string) error {
+func (r *reporting) run(ctx context.Context, args []string) (err error) {
 	log, release, err := r.open(ctx, args)
 	if err != nil {
 		return err
 	}
-	defer release()
+	defer func() { err = errors.Join(err, release()) }()
 	var verified audit.Report
 	var fault error
 	if len(args) == 0 {

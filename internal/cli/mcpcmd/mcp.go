@@ -85,6 +85,8 @@ func (f *proxyFlags) run(ctx context.Context, c *console.Console, args []string)
 	}
 	if f.guard.Observing() {
 		c.Notef("observing: calls are logged, and the contract blocks none")
+	} else if !g.Grant().Covers(f.options.Resource) {
+		c.Notef("the contract has no capability for the resource %q, so it grants no call; check --name", f.options.Resource)
 	}
 	if f.listen == "" {
 		return proxy.ServeStdio(ctx, c.In, c.Out)

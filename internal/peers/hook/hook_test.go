@@ -42,9 +42,7 @@ func BenchmarkHook(b *testing.B) {
 func longLog(b *testing.B) (dir string) {
 	h, err := home.At(b.TempDir())
 	require.NoError(b, err)
-	signer, err := h.Signer(b.Context(), home.Guard)
-	require.NoError(b, err)
-	log, err := audit.Open(b.Context(), h.Log(), signer)
+	log, err := h.OpenLog(b.Context())
 	require.NoError(b, err)
 	batch, batches := slices.Repeat([]audit.Event{{Type: "FILLER", Summary: "an earlier call"}}, 1000), 1000
 	if testing.Short() {

@@ -79,11 +79,7 @@ func (l *lab) fillLog(contract string, size int) error {
 	if err := errors.Join(sampleErr, homeErr); err != nil {
 		return err
 	}
-	signer, err := h.Signer(l.ctx, home.Guard)
-	if err != nil {
-		return err
-	}
-	log, err := audit.Open(l.ctx, h.Log(), signer)
+	log, err := h.OpenLog(l.ctx)
 	if err != nil {
 		return err
 	}
