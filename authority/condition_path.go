@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/ambit/ambit/internal/fspath"
 )
@@ -75,18 +77,19 @@ func (d *disk) ownFiles(c *Contract, options GateOptions) (own ownFiles, err err
 // A pathTest is under or glob.
 type pathTest struct {
 	fspath.Set
-	entries  []string
-	relation string
+	entries   []string
+	relation  string
+	landmarks []string
 }
 
 func (d *disk) newUnderTest(entries []string) (test, error) {
 	set, err := d.paths(entries, fspath.Folders)
-	return &pathTest{set, entries, "under"}, err
+	return &pathTest{set, entries, "under", set.Landmarks()}, err
 }
 
 func (d *disk) newGlobTest(entries []string) (test, error) {
 	set, err := d.paths(entries, fspath.Globs)
-	return &pathTest{set, entries, "that matches"}, err
+	return &pathTest{set, entries, "that matches", set.Landmarks()}, err
 }
 
 func (t *pathTest) surely(c *call, v value) bool {
@@ -115,7 +118,12 @@ func (t *pathTest) String() string {
 	return "a path " + t.relation + " " + listed(quoteEach(t.entries), ", ")
 }
 
-func (t *pathTest) keys() (keySpace, []string) { return keySpace{keyword: "path"}, t.Roots() }
+func (t *pathTest) keys() (keySpace, []string) {
+	if t.landmarks != nil {
+		return keySpace{keyword: "segment"}, t.landmarks
+	}
+	return keySpace{keyword: "path"}, t.Roots()
+}
 
 func (t *pathTest) probe(c *call, v value, lengths []int) bool {
 	if !c.isString(v) {
@@ -124,7 +132,11 @@ func (t *pathTest) probe(c *call, v value, lengths []int) bool {
 	p := c.readPath(v.text, c.Dir)
 	for _, forms := range [...][]string{p.Real, p.Written} {
 		for _, form := range forms {
-			c.probeFolders(fspath.Fold(form), lengths)
+			if t.landmarks != nil {
+				c.probes = slices.AppendSeq(c.probes, strings.SplitSeq(fspath.Fold(form), "/"))
+			} else {
+				c.probeFolders(fspath.Fold(form), lengths)
+			}
 		}
 	}
 	return p.Doubt == ""

@@ -19,7 +19,7 @@ type argumentTheme struct{ conditions, values string }
 func drawTheme(t *rapid.T) argumentTheme {
 	return rapid.SampledFrom([]argumentTheme{
 		{`"max":5|"above":5|"min":3,"max":8|"min":4,"below":4.5|"equals":4|"oneOf":[4,"4",9]`, `4|"4"|9|-1|[4,9]|4.0`},
-		{`"under":["/a"]|"under":["/a/b"]|"under":["/a","!/a/b"]|"glob":["/a/*"]|"glob":["**/c"]|"equals":"/a/b"`, `"/a"|"/a/b"|"/A/b/c"|"/a/../c"|"c"|["/a/c","/c"]`},
+		{`"under":["/a"]|"under":["/a/b"]|"under":["/a","!/a/b"]|"glob":["/a/*"]|"glob":["**/c"]|"glob":["**/*/B/*","**/c"]|"under":["**/b"]|"glob":["**/*c"]|"equals":"/a/b"`, `"/a"|"/a/b"|"/A/b/c"|"/a/../c"|"c"|["/a/c","/c"]`},
 		{`"url":["https://a.test"]|"url":["https://a.test/x"]|"url":["https://*.a.test"]|"url":["http://localhost"]`, `"https://a.test/x/y"|"http://a.test/X"|"https://b.a.test"|"http://127.0.0.1"|"https://a.test/y/%2e%2e/x"`},
 		{`"email":["@a.test"]|"email":["b@a.test"]|"email":["@*.a.test"]|"regex":"b@.*"`, `"b@a.test"|"b+c@a.test"|"c@a.test, b@x.a.test"|"b"`},
 		{`"command":["git"]|"command":["git push"]|"command":["git log","ls"]|"command":["sudo git log"]`, `"git push"|"git log"|"sudo git log"|"ls; git -C x push"|"git $X"|["git","push"]`},

@@ -87,6 +87,19 @@ func (s *Set) Roots() []string {
 	return roots
 }
 
+// Landmarks returns, for a set of "**/" patterns, folded names of which every
+// match has one as a segment. It is nil if some entry has none.
+func (s *Set) Landmarks() (names []string) {
+	for _, p := range s.foldedEntries {
+		at := slices.IndexFunc(p.segments, segment.isLiteral)
+		if at < 0 || !p.floats() {
+			return nil
+		}
+		names = append(names, p.segments[at].text)
+	}
+	return names
+}
+
 // Covers reports whether the set surely holds every path of other, read
 // narrowly or widely. It may miss a cover that takes several entries together.
 func (s *Set) Covers(other *Set) bool {

@@ -3,6 +3,8 @@
 package console
 
 import (
+	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -85,10 +87,17 @@ func (c *Console) JSON(v any) error {
 func (c *Console) JSONLine(v any) error { return c.printJSON(v) }
 
 func (c *Console) printJSON(v any, options ...json.Options) error {
-	data, err := json.Marshal(v, append(options, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))...)
-	if err != nil {
+	out := bufio.NewWriter(c.Out)
+	if err := json.MarshalWrite(plainText{out}, v, append(options, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))...); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintln(c.Out, safetext.Lines(string(data)))
-	return err
+	return cmp.Or(out.WriteByte('\n'), out.Flush())
+}
+
+// plainText escapes what could steer a terminal. The encoder writes whole tokens, so it splits no character.
+type plainText struct{ out io.StringWriter }
+
+func (p plainText) Write(data []byte) (int, error) {
+	_, err := p.out.WriteString(safetext.Lines(string(data)))
+	return len(data), err
 }

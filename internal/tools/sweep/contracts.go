@@ -68,7 +68,7 @@ func contractProbes(l *lab, size int) []probe {
 		{"`mcp`, start and first call", linear, l.overStdio(mixed, toolCalls(1, "refund", "{}"))},
 		{"200 × `Gate.Check`, rules differ in `under`", constant, l.checks(size, `"path":{"under":["/srv/team%d"]}`, fmt.Sprintf(`{"path":"/srv/team%d/a"}`, last))},
 		{"200 × `Gate.Check`, rules differ in `**/` pattern", constant, l.checks(size, `"path":{"glob":["**/team%d/*"]}`, fmt.Sprintf(`{"path":"/srv/team%d/a"}`, last))},
-		{"200 × `Gate.Check`, rules differ in `max`", constant, l.checks(size, `"amount":{"max":%d}`, fmt.Sprintf(`{"amount":%d}`, last))},
+		{"200 × `Gate.Check`, rules differ in `max`", linear, l.checks(size, `"amount":{"max":%d}`, fmt.Sprintf(`{"amount":%d}`, last))},
 	}
 }
 

@@ -2,10 +2,7 @@
 
 package main
 
-import (
-	"fmt"
-	"strings"
-)
+import "fmt"
 
 const shopTerms = `"version":"ambit/1","protect":["**/.env*","**/.git/config"],"capabilities":[
 {"resource":"shop","actions":["write"],"where":{"path":{"under":["/srv/books"]},"content":{}}},
@@ -25,7 +22,7 @@ func payloadProbes(l *lab, size int) []probe {
 	flows := l.write("flows.json", "{"+shopTerms+`,"flows":[{"from":"shop:read","to":"shop:write","decision":"ask"}]}`)
 	text := `{"path":"/srv/books/a.txt","content":"` + prose(l.Rand, size) + `"}`
 	list := `{"path":"/srv/books/a.txt","content":` + records(l.Rand, size) + `}`
-	result := strings.ReplaceAll(prose(l.Rand, size), ".example", ".test") // so that no flow holds a call
+	result := prose(l.Rand, size)
 	l.write(resultFile, result)
 	read := toolCalls(1, "read", "{}")
 	l.overStdio(plain, toolCalls(1, "refund", "{}"))() // makes the home
@@ -39,7 +36,8 @@ func payloadProbes(l *lab, size int) []probe {
 		{"`mcp` on HTTP, result", linear, l.overHTTP(plain, read)},
 		{"`hook`, text", linear, l.answers(hookEvent("PreToolUse", "write", text, ""), `"allow"`, "hook --contract plain.json")},
 		{"`hook`, result", linear, l.answers(hookEvent("PostToolUse", "read", "{}", result), "", "hook --contract plain.json")},
-		{"`mcp` on stdio, result that a flow remembers", linear, l.overStdio(flows, read)},
+		// In this order: after a result too large to remember, the flow would hold any call.
 		{"`mcp` on stdio, text that a flow checks", linear, l.overStdio(flows, toolCalls(1, "write", text))},
+		{"`mcp` on stdio, result that a flow remembers", linear, l.overStdio(flows, read)},
 	}
 }
