@@ -1,6 +1,7 @@
 package guard_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -43,4 +44,16 @@ func BenchmarkAdmitFromManyCallers(b *testing.B) {
 			}
 		}
 	})
+}
+
+func BenchmarkAdmitUnderLimits(b *testing.B) {
+	contract := parsed(b, `{"version":"ambit/1","capabilities":[{"resource":"shop","actions":["refund"]}],"limits":[
+		{"for":"shop:refund","sum":"amount","by":"customer","max":1e12,"per":"24h"},{"for":"shop:*","calls":100000000,"per":"24h"}]}`)
+	g, err := guard.Open(b.Context(), b.TempDir(), guard.Config{Contract: contract})
+	require.NoError(b, err)
+	defer g.Close()
+	for b.Loop() {
+		a, err := g.Admit(b.Context(), guard.Call{Resource: "shop", Action: "refund", Arguments: []byte(`{"customer":"c0","amount":12.5}`)})
+		require.NoError(b, cmp.Or(err, a.Err()))
+	}
 }
