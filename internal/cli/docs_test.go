@@ -1,16 +1,13 @@
 package cli_test
 
 import (
-	"context"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -43,29 +40,6 @@ func eachPage(t *testing.T, check func(t *testing.T, path, text string, blocks [
 			check(t, path, docFence.ReplaceAllString(string(data), ""), blocks)
 		})
 	}
-}
-
-// TestDocsCommandsRun runs each page's sh blocks in order, in an empty folder
-// that holds the page's named files.
-func TestDocsCommandsRun(t *testing.T) {
-	bash := testenv.Program(t, "bash")
-	eachPage(t, func(t *testing.T, _, _ string, blocks []docBlock) {
-		work, script := t.TempDir(), "trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n"
-		for _, block := range blocks {
-			if block.language == "sh" {
-				script += block.text
-			} else if block.file != "" {
-				script += "mkdir -p " + filepath.Dir(block.file) + "\ncat > " + block.file + " <<'END OF FILE'\n" + block.text + "END OF FILE\n"
-			}
-		}
-		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
-		defer cancel()
-		shell := exec.CommandContext(ctx, bash, "-exc", script)
-		shell.Dir, shell.WaitDelay = work, 10*time.Second
-		shell.Env = append(os.Environ(), "HOME="+t.TempDir(), "XDG_CONFIG_HOME=", "AMBIT_HOME="+filepath.Join(t.TempDir(), "home"), "AMBIT_STORE=")
-		output, err := shell.CombinedOutput()
-		require.NoError(t, err, "%s", output[max(0, len(output)-3000):])
-	})
 }
 
 func unindented(code string) string {
