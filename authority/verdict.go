@@ -98,6 +98,9 @@ func (c *call) ungranted(otherwise Decision) Verdict {
 			v = v.about(c.miss.argument)
 		}
 		v.reasons = append(v.reasons, fmt.Sprintf("%s does not apply: %s.", &r.Rule, c.miss.whyNotGranted()))
+		if otherwise == Ask {
+			break // a person reads this in a prompt
+		}
 	}
 	return v
 }

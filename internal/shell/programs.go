@@ -114,7 +114,7 @@ func (r *reader) inspect(c *Command, program string) {
 		r.sed(c)
 	case "awk", "gawk", "mawk", "nawk":
 		r.awk(c)
-	case "python", "pypy", "node", "nodejs", "bun", "deno", "perl", "ruby", "php", "lua", "osascript", "rscript":
+	case "python", "pypy", "node", "nodejs", "bun", "deno", "tsx", "ts-node", "perl", "ruby", "php", "lua", "osascript", "rscript":
 		r.interpreter(c, program)
 	case "npm", "pnpm", "yarn", "uv", "poetry", "pipenv", "bundle", "direnv":
 		if len(args) > 1 && (oneOf(args[0].Text, "exec x dlx") || args[0].Text == "run" && oneOf(program, "uv poetry pipenv")) {
