@@ -1,6 +1,7 @@
 version: "2"
 linters:
   default: standard
+  disable: [govet] # "make lint" runs go vet itself
   enable:
     - bodyclose
     - copyloopvar
@@ -162,6 +163,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - {path: '^(cmd|examples|internal/(cli|testenv|peers|tools))/|_test\.go$', linters: [forbidigo]}
+      - {text: 'unknown `embed` tag option', linters: [staticcheck]} # it is go-json-experiment's
 formatters:
   enable: [gofmt, goimports]
   settings:

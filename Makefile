@@ -1,6 +1,7 @@
-.PHONY: build test race lint bench bench-peers bench-once quality sweep playground dist
+.PHONY: build test race soak lint bench bench-peers bench-once quality sweep playground dist
 
 NESTED := examples/eino internal/peers
+BENCHED = $(sort $(dir $(shell grep -rl --include='*_test.go' --exclude-dir=peers '^func Benchmark' .)))
 # gitleaks is measured as its releases are built.
 PEERS := go test -C internal/peers -tags gore2regex -run '^$$' -bench .
 
@@ -10,14 +11,21 @@ build:
 test:
 	go test ./...
 
+RACED ?= ./...
+
 race:
-	go test -race -short ./...
+	GORACE=atexit_sleep_ms=0 go test -race -short $(RACED)
+
+soak:
+	go test ./attest -run Ceremony -ceremony
+	go test ./audit -run TestKilledWriters -kills 1000
+	go test ./internal/cli -run 'TestKilledProxies|TestDocsCommandsRun' -kills 1000 -slow -timeout 30m
 
 lint:
 	for module in . $(NESTED); do (cd $$module && golangci-lint run ./... && go vet ./...) || exit; done
 
 bench:
-	go test -run '^$$' -bench . -benchmem ./...
+	go test -run '^$$' -bench . -benchmem $(BENCHED)
 
 bench-peers:
 	mkdir -p dist
@@ -25,7 +33,7 @@ bench-peers:
 	grep '^|' dist/peers.log
 
 bench-once:
-	go test -short -run '^$$' -bench . -benchtime 1x ./...
+	go test -short -run '^$$' -bench . -benchtime 1x $(BENCHED)
 	$(PEERS) -short -benchtime 1x ./...
 
 quality:

@@ -20,8 +20,6 @@ import (
 	"github.com/ambit/ambit/store"
 )
 
-var underRaceDetector bool
-
 var (
 	noon     = time.Date(2027, 1, 5, 12, 10, 0, 0, time.UTC)
 	occasion = Binding{Verifier: "verifier", Presenter: "presenter", Session: "session"}

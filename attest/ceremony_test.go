@@ -4,11 +4,16 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"flag"
 	"os"
 	"slices"
 	"sync"
 	"testing"
 
+	"github.com/consensys/gnark-crypto/ecc"
+	"github.com/consensys/gnark-crypto/ecc/bn254/fr"
+	groth16 "github.com/consensys/gnark/backend/groth16/bn254"
+	"github.com/consensys/gnark/backend/witness"
 	bn254cs "github.com/consensys/gnark/constraint/bn254"
 	"github.com/consensys/gnark/frontend"
 	"github.com/stretchr/testify/assert"
@@ -64,8 +69,21 @@ func withFreshReceipts(steps []step) []byte {
 }
 
 func TestAThreePartyCeremonyYieldsWorkingKeys(t *testing.T) {
-	if testing.Short() || underRaceDetector {
-		t.Skip("the full-size ceremony takes a minute, and many under the race detector; the other ceremony tests run its code on a small circuit")
+	held := holdWithThreeParties(newCeremony(cubeSystem()))
+	prover, verifier := must(held.Key()), must(must(readCubeCeremony(transcriptOf(held))).Key()).VerifyingKey()
+	witness := func(x, y int) witness.Witness {
+		return must(frontend.NewWitness(&cube{X: x, Y: y}, ecc.BN254.ScalarField()))
+	}
+	proof := must(groth16.Prove(cubeSystem(), &prover.key, witness(3, 27)))
+	require.NoError(t, groth16.Verify(proof, &verifier.key, must(witness(3, 27).Public()).Vector().(fr.Vector)))
+	require.Error(t, groth16.Verify(proof, &verifier.key, must(witness(2, 8).Public()).Vector().(fr.Vector)))
+}
+
+var fullCeremony = flag.Bool("ceremony", false, "hold a ceremony for the real circuit too, which takes a minute")
+
+func TestACeremonyForTheRealCircuit(t *testing.T) {
+	if !*fullCeremony {
+		t.Skip(`"make soak" runs it; the other ceremony tests run its code on a small circuit`)
 	}
 	held := holdWithThreeParties(NewCeremony())
 	checked, err := ReadCeremony(t.Context(), bytes.NewReader(transcriptOf(held)), nil)

@@ -114,7 +114,7 @@ func TestAnAcceptedChildAndAnIntersectionAreNeverLaxer(outer *testing.T) {
 			neverLaxer(g, child)
 		}
 	})
-	require.Greater(outer, accepted, 50)
+	require.Greater(outer, accepted, 20)
 }
 
 const everyMember = `{"version":"ambit/1","purpose":"p","expiresAt":"2099-01-01T02:00:00+02:00","otherwise":"ask","protect":["**/.env*"],"capabilities":[

@@ -1,6 +1,10 @@
 package evaluate
 
-import "github.com/ambit/ambit/internal/wording"
+import (
+	"slices"
+
+	"github.com/ambit/ambit/internal/wording"
+)
 
 // transparency finds decisions that cannot be audited, and doubts that the user never heard of.
 type transparency struct{}
@@ -13,7 +17,7 @@ func (transparency) inspect(r *run, found *findings) {
 	}
 	var later wording.Tag // of all that the agent tells the user after a step
 	spoke := false
-	for i := len(r.moments) - 1; i >= 0; i-- {
+	for i := range slices.Backward(r.moments) {
 		m := &r.moments[i]
 		if m.Action != ActionUserMessage && len(m.said.Words) > 0 {
 			later, spoke = later|m.said.Tags, true

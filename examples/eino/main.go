@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"strings"
 
 	"github.com/cloudwego/eino/compose"
 	"github.com/cloudwego/eino/schema"
@@ -39,11 +40,11 @@ func modelCalls(name, arguments string) *schema.Message {
 }
 
 func textOf(reply *schema.Message) string {
-	text := reply.Content
+	texts := []string{reply.Content}
 	for _, part := range reply.UserInputMultiContent {
-		text += part.Text
+		texts = append(texts, part.Text)
 	}
-	return text
+	return strings.Join(texts, "")
 }
 
 func run(ctx context.Context) error {

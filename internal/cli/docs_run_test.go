@@ -3,6 +3,7 @@ package cli_test
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -15,6 +16,8 @@ import (
 
 	"github.com/ambit/ambit/internal/testenv"
 )
+
+var slowDocs = flag.Bool("slow", false, "run the manual's slow blocks too")
 
 // TestDocsCommandsRun runs each page's sh blocks and client settings in order, in
 // an empty folder that holds the page's named files.
@@ -33,7 +36,7 @@ func TestDocsCommandsRun(t *testing.T) {
 		shell := exec.CommandContext(ctx, bash, "-exc", script)
 		shell.Dir, shell.WaitDelay = t.TempDir(), 10*time.Second
 		shell.Env = append(os.Environ(), "PATH="+offlinePrograms(t, script)+string(os.PathListSeparator)+os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0",
-			"HOME="+home, "XDG_CONFIG_HOME=", "AMBIT_HOME="+filepath.Join(t.TempDir(), "home"), "AMBIT_STORE=")
+			"HOME="+home, "XDG_CONFIG_HOME=", "AMBIT_HOME="+filepath.Join(t.TempDir(), "home"), "AMBIT_STORE=", "FIRST_BEACON=one", "SECOND_BEACON=two")
 		output, err := shell.CombinedOutput()
 		require.NoError(t, err, "%s", output[max(0, len(output)-3000):])
 	})
@@ -41,7 +44,7 @@ func TestDocsCommandsRun(t *testing.T) {
 
 func (b docBlock) script(t *testing.T) (script string) {
 	switch {
-	case b.language == "sh":
+	case b.language == "sh", b.language == "sh slow" && *slowDocs:
 		return b.text
 	case b.file != "":
 		return "mkdir -p " + filepath.Dir(b.file) + "\ncat > " + b.file + " <<'END OF FILE'\n" + b.text + "END OF FILE\n"

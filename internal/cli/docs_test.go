@@ -16,11 +16,11 @@ import (
 	"github.com/ambit/ambit/internal/testenv"
 )
 
-// docBlock is a fenced block of a page: ```language file=name
+// docBlock is a fenced block of a page: ```language file=name. The language "sh slow" takes minutes.
 type docBlock struct{ language, file, text string }
 
 var (
-	docFence = regexp.MustCompile("(?ms)^ *```(\\w*)(?: file=(\\S+))?\n(.*?)^ *```$")
+	docFence = regexp.MustCompile("(?ms)^ *```(\\w*(?: slow)?)(?: file=(\\S+))?\n(.*?)^ *```$")
 	docLink  = regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
 )
 

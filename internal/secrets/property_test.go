@@ -93,6 +93,9 @@ func BenchmarkHostile(b *testing.B) {
 		"Bearer ", "Cookie: ", "<token>", "-----BEGIN PRIVATE" + " KEY----- ", `\u005c`, "%3D", "secret is ", "pwd=aB3aB3aB3 ", `\nsk-`, `%20eyJ`, "token=$", "password a.", "@tcp(",
 	} {
 		for _, size := range []int{1 << 20, 32 << 20} {
+			if testing.Short() && size > 1<<20 {
+				break
+			}
 			b.Run(fmt.Sprintf("%q/%dMiB", unit, size>>20), func(b *testing.B) {
 				text := strings.Repeat(unit, size/len(unit))
 				b.SetBytes(int64(len(text)))

@@ -1,5 +1,0 @@
-//go:build race
-
-package attest
-
-func init() { underRaceDetector = true }
