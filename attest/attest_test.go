@@ -2,6 +2,7 @@ package attest
 
 import (
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"math/big"
 	"path/filepath"
@@ -12,7 +13,6 @@ import (
 	"time"
 
 	"github.com/consensys/gnark-crypto/ecc/bn254/fr"
-	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 

@@ -2,10 +2,10 @@ package attest
 
 import (
 	"encoding/hex"
+	"encoding/json/v2"
 
 	"github.com/consensys/gnark-crypto/ecc/bn254/fr"
 	groth16 "github.com/consensys/gnark/backend/groth16/bn254"
-	"github.com/go-json-experiment/json"
 )
 
 // Attestation is a proof with its public inputs. Until a Verifier has accepted

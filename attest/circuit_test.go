@@ -40,8 +40,17 @@ func TestEachPublicInputHasAConstraintOfItsOwn(t *testing.T) {
 // has changed, and the circuit needs a new name.
 func TestTheConstraintsAreThoseThatExistingKeysFit(t *testing.T) {
 	digest := sha256.New()
-	fmt.Fprint(digest, constraints().GetR1Cs(), constraints().Coefficients)
-	assert.Equal(t, "5016 8e1f5f367cd765772d3f45b726caf77d79b473e03b051b68b795b441a8645ab6", fmt.Sprintf("%d %x", constraints().GetNbConstraints(), digest.Sum(nil)))
+	for _, c := range constraints().GetR1Cs() {
+		for _, sum := range []constraint.LinearExpression{c.L, c.R, c.O} {
+			terms := map[int]fr.Element{} // so that only the matrices count, not how gnark stores them
+			for _, term := range sum {
+				total := terms[term.WireID()]
+				terms[term.WireID()] = *total.Add(&total, &constraints().Coefficients[term.CoeffID()])
+			}
+			fmt.Fprint(digest, terms)
+		}
+	}
+	assert.Equal(t, "5016 025ded4ef021c8d8c099ae5d8700e1bfe86df82585fd1e63212d82fbf34ea9c3", fmt.Sprintf("%d %x", constraints().GetNbConstraints(), digest.Sum(nil)))
 }
 
 func TestCompressIsGnarksCompression(t *testing.T) {

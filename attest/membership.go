@@ -1,6 +1,6 @@
 package attest
 
-import "github.com/go-json-experiment/json"
+import "encoding/json/v2"
 
 // Membership is the path from a member's commitment to an issuer's root. It
 // cannot attest without the Secret, but it tells which member this is, so it is

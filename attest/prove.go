@@ -38,7 +38,7 @@ func (k *ProvingKey) Prove(ctx context.Context, claim Claim, now time.Time) (Att
 	// A proof that verifies is uniformly random among such proofs. One that does
 	// not could carry the member's secrets to whoever crafted the key.
 	if k.verifying.checkProof(&attestation) != nil {
-		return Attestation{}, malformed("the proving key is damaged: its proof does not verify")
+		return Attestation{}, malformed("the proving key is damaged, or was made with another release of gnark: its proof does not verify")
 	}
 	return attestation, nil
 }

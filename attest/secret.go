@@ -1,12 +1,11 @@
 package attest
 
 import (
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json"
 )
 
 // Secret is what only a member knows. The issuer needs just its Commitment.

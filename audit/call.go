@@ -1,6 +1,6 @@
 package audit
 
-import "github.com/go-json-experiment/json/jsontext"
+import "encoding/json/jsontext"
 
 // The event types that a guard writes. Each has the payload of the same name.
 const (

@@ -47,7 +47,7 @@ func (c *chain) follow(ctx context.Context, lines *textfile.Lines) (unfinished [
 	for size := 0; ; {
 		line, end := lines.Next()
 		if end == nil {
-			window = append(window, candidate{Entry: Entry{Line: bytes.Clone(line[:len(line)-1])}})
+			window = append(window, candidate{Line: bytes.Clone(line[:len(line)-1])})
 			if size += len(line); len(window) < cores*windowLines && size < cores*windowBytes {
 				continue
 			}

@@ -3,11 +3,11 @@ package audit
 import (
 	"bytes"
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"golang.org/x/mod/sumdb/note"
 	"golang.org/x/mod/sumdb/tlog"
 

@@ -175,7 +175,7 @@ func (f *logFile) readOn(ctx context.Context, size int64) error {
 	if len(tear) == 0 {
 		return nil
 	}
-	if c.accept([]candidate{{Entry: Entry{Line: tear}}}) != nil {
+	if c.accept([]candidate{{Line: tear}}) != nil {
 		f.tear, f.tearWhole = bytes.Clone(tear), false
 		return nil
 	}

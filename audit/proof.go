@@ -67,7 +67,7 @@ func (p Proof) Check(trusted did.DID, held ...[]byte) (Proven, error) {
 }
 
 func (p Proof) checkInclusion(checkpoint Checkpoint) (*Entry, error) {
-	e := candidate{Entry: Entry{Line: []byte(p.Entry)}}
+	e := candidate{Line: []byte(p.Entry)}
 	if e.parse(); e.err != nil {
 		return nil, fmt.Errorf("%w: its entry: %w", ErrProof, e.err)
 	}

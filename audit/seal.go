@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/hex"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"runtime"
 	"slices"
@@ -12,10 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/ambit/ambit/did"
 	"github.com/ambit/ambit/internal/strictjson"
@@ -111,7 +110,7 @@ func newDraft(id did.DID, event Event) (draft, error) {
 	const fixedText = 384
 	text := make([]byte, 0, fixedText+len(event.Type)+len(event.Session)+len(event.Summary))
 	text = appendString(text, `{"actorAgentType":`, id.AgentType())
-	text = appendString(text, `,"aipVersion":"`+aipVersion+`","entryId":`, uuid.NewString())
+	text = appendString(text, `,"aipVersion":"`+aipVersion+`","entryId":`, uuid.NewV4().String())
 	text = appendString(text, `,"eventType":`, event.Type)
 	if text, err = event.At.UTC().AppendText(append(text, `,"format":"`+Format+`","issuedAt":"`...)); err != nil {
 		return draft{}, err

@@ -3,12 +3,11 @@ package authority
 import (
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/ambit/ambit/did"
 )
@@ -71,7 +70,7 @@ func NewApprovalRequest(grant *Grant, eventID, agentID, actionDigest string, lif
 	expiry := grant.earliestExpiry(now.Add(cmp.Or(lifetime, DefaultApprovalLifetime)))
 	return ApprovalRequest{
 		Version: Version01, ApprovalID: NewID("approval"), ContractID: grant.ID(), EventID: eventID,
-		RequestedBy: agentID, CreatedAt: InstantOf(now), ExpiresAt: InstantOf(expiry), Nonce: uuid.NewString(),
+		RequestedBy: agentID, CreatedAt: InstantOf(now), ExpiresAt: InstantOf(expiry), Nonce: uuid.NewV4().String(),
 		ActionDigest: actionDigest, Purpose: grant.gates[0].contract.Purpose,
 	}
 }

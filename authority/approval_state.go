@@ -24,7 +24,7 @@ func (s *State) Ask(ctx context.Context, approval Approval, call string, now tim
 	if err != nil {
 		return Approval{}, err
 	}
-	pointer := store.Swap{Record: store.Record{Key: s.key(approvalCallSpace, call), Value: []byte(approval.ID), Expires: write.Expires}}
+	pointer := store.Swap{Key: s.key(approvalCallSpace, call), Value: []byte(approval.ID), Expires: write.Expires}
 	ops := []store.Op{pointer, write}
 	if len(approval.Arguments) > 0 {
 		ops = append(ops, store.Put{Key: s.key(approvalInputSpace, approval.ID), Value: approval.Arguments, Expires: write.Expires})

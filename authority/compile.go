@@ -95,7 +95,7 @@ func (p *policy) addRequiredFor(c *Contract) error {
 		}
 		for _, reading := range readings {
 			capability := Capability{Resource: reading.resource, Actions: []string{reading.action}, Decision: Ask}
-			p.rules = append(p.rules, &rule{Rule: Rule{Index: len(p.rules), Capability: capability, File: c.name}, onlyRestricts: true})
+			p.rules = append(p.rules, &rule{Index: len(p.rules), Capability: capability, File: c.name, onlyRestricts: true})
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package authority
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"regexp"
@@ -10,8 +11,6 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/number"
 	"github.com/ambit/ambit/internal/strictjson"

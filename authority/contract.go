@@ -1,10 +1,9 @@
 package authority
 
 import (
+	"encoding/json/jsontext"
 	"path/filepath"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/textfile"
 )

@@ -1,12 +1,11 @@
 package authority
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/safetext"
 	"github.com/ambit/ambit/internal/strictjson"

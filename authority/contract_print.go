@@ -2,11 +2,10 @@ package authority
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"reflect"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/strictjson"
 )

@@ -1,6 +1,6 @@
 package authority
 
-import "github.com/google/uuid"
+import "uuid"
 
 // Event is the protocol's record of one decision. A gate signs it with Sign.
 type Event struct {
@@ -17,4 +17,4 @@ type Event struct {
 func (Event) optionalMembers() []string { return []string{"request.input"} }
 
 // NewID returns an id of the protocol's form: a kind, "_" and a random UUID.
-func NewID(kind string) string { return kind + "_" + uuid.NewString() }
+func NewID(kind string) string { return kind + "_" + uuid.NewV4().String() }

@@ -1,10 +1,9 @@
 package authority
 
 import (
+	"encoding/json/jsontext"
 	"path/filepath"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/fspath"
 	"github.com/ambit/ambit/internal/strictjson"

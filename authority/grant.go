@@ -2,12 +2,11 @@ package authority
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/did"
 )

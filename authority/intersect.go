@@ -2,12 +2,11 @@ package authority
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/strictjson"
 )

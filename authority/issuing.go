@@ -8,8 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/ambit/ambit/did"
 )
@@ -75,7 +74,7 @@ func (c Chain) Delegate(ctx context.Context, child *Contract, holder *did.Signer
 	if err != nil {
 		return Chain{}, err
 	}
-	link.Nonce = c.digest(len(c.Links)) + "." + uuid.NewString()
+	link.Nonce = c.digest(len(c.Links)) + "." + uuid.NewV4().String()
 	signed, err := Sign(ctx, link, holder, link.Issuer)
 	if err != nil {
 		return Chain{}, err

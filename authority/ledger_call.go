@@ -2,10 +2,9 @@ package authority
 
 import (
 	"cmp"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/ambit/ambit/audit"
 	"github.com/ambit/ambit/internal/strictjson"

@@ -32,7 +32,7 @@ func CanDelegate(parent, child *Contract) error {
 	openings, own := c.scopes, c.restrictions()
 	if c.Otherwise == Ask {
 		everything := nameOrPattern{"*", true}
-		openings = append(slices.Clip(openings), scope{&rule{Rule: Rule{Index: -1, Capability: Capability{Decision: Ask}}}, everything, everything})
+		openings = append(slices.Clip(openings), scope{&rule{Index: -1, Capability: Capability{Decision: Ask}}, everything, everything})
 	}
 	for _, s := range openings {
 		if s.grants() {

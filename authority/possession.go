@@ -5,8 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/ambit/ambit/did"
 	"github.com/ambit/ambit/store"
@@ -30,7 +29,7 @@ type Proof struct {
 
 // Prove has the chain's holder vouch for one request to one verifier.
 func (c Chain) Prove(ctx context.Context, holder *did.Signer, audience string, request Request, now time.Time) (Signed[Proof], error) {
-	proof := Proof{proofFormat, c.digest(len(c.Links)), audience, request.Digest(), InstantOf(now), uuid.NewString()}
+	proof := Proof{proofFormat, c.digest(len(c.Links)), audience, request.Digest(), InstantOf(now), uuid.NewV4().String()}
 	return Sign(ctx, proof, holder, request.AgentID)
 }
 

@@ -152,7 +152,7 @@ func (s *State) Enrol(ctx context.Context, passport Passport, now time.Time) err
 	if err != nil {
 		return err
 	}
-	return s.store.Commit(ctx, now, store.Swap{Record: store.Record{Key: key, Value: value}, Old: old})
+	return s.store.Commit(ctx, now, store.Swap{Key: key, Value: value, Old: old})
 }
 
 // checkOwnKey refuses a passport that claims a DID for a key that is not that DID's.

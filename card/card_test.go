@@ -2,10 +2,10 @@ package card_test
 
 import (
 	"bytes"
+	"encoding/json/v2"
 	"path/filepath"
 	"testing"
 
-	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
 
 	"github.com/ambit/ambit/card"

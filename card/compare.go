@@ -1,9 +1,8 @@
 package card
 
 import (
+	"encoding/json/jsontext"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/number"
 	"github.com/ambit/ambit/internal/strictjson"

@@ -1,9 +1,8 @@
 package card
 
 import (
+	"encoding/json/jsontext"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // ApplyEUAIAct adds the protocol's preset for Article 50 of the EU AI Act: four

@@ -2,6 +2,7 @@ package card_test
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"fmt"
 	"iter"
 	"net/http"
@@ -11,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/require"
 
 	"github.com/ambit/ambit/card"

@@ -48,11 +48,9 @@ func spendingRule(limit Money) Rule {
 	pattern := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace("(?i)^" + regexp.QuoteMeta(currency) + "$")
 	condition, err := ParseCondition(fmt.Sprintf(`amount > %s or (amount and currency and not currency matches "%s")`, amount, pattern))
 	return Rule{
-		Trigger: Trigger{
-			Condition: "amount > max_autonomous_value of " + amount + " " + currency, Action: Escalate,
-			Reason: "The agent may spend at most " + amount + " " + currency + " on its own",
-		},
-		Err: err, condition: condition, spending: true,
+		Condition: "amount > max_autonomous_value of " + amount + " " + currency, Action: Escalate,
+		Reason: "The agent may spend at most " + amount + " " + currency + " on its own",
+		Err:    err, condition: condition, spending: true,
 	}
 }
 

@@ -1,13 +1,12 @@
 package card
 
 import (
+	"encoding/json/jsontext"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/strictjson"
 )

@@ -1,10 +1,10 @@
 package coherence_test
 
 import (
+	"encoding/json/jsontext"
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/require"
 
 	"github.com/ambit/ambit/card"

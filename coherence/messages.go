@@ -1,11 +1,10 @@
 package coherence
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/card"
 	"github.com/ambit/ambit/internal/strictjson"

@@ -1,12 +1,12 @@
 package coherence_test
 
 import (
+	"encoding/json/jsontext"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/require"
 
 	"github.com/ambit/ambit/card"

@@ -1,6 +1,7 @@
 package did
 
 import (
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/oasisprotocol/curve25519-voi/primitives/ed25519"
 
 	"github.com/ambit/ambit/internal/safefile"

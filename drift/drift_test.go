@@ -1,12 +1,12 @@
 package drift_test
 
 import (
+	"encoding/json/v2"
 	"fmt"
 	"slices"
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 

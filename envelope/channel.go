@@ -163,7 +163,7 @@ func (c *Channel) Commit(ctx context.Context, now time.Time, envelopes ...*Envel
 			chain = c.received
 			ops = append(ops, store.Spend{Key: seenKey(e.hash), Expires: e.ExpiresAt.Add(MaxSkew)})
 		}
-		advance := store.Swap{Record: store.Record{Key: chain, Value: e.hash[:], Expires: c.config.Expires.Add(MaxSkew)}}
+		advance := store.Swap{Key: chain, Value: e.hash[:], Expires: c.config.Expires.Add(MaxSkew)}
 		if e.Previous != (Hash{}) {
 			advance.Old = e.Previous[:]
 		}

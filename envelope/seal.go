@@ -5,11 +5,10 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/hex"
+	"encoding/json/jsontext"
 	"errors"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/ambit/ambit/did"
 	"github.com/ambit/ambit/internal/strictjson"
@@ -45,7 +44,7 @@ func Seal(ctx context.Context, signer *did.Signer, address Address, message Mess
 	}
 	issued := now.UTC().Truncate(time.Millisecond)
 	e := &Envelope{
-		ID: uuid.NewString(), From: signer.DID(), To: address.To, SessionID: address.SessionID, Type: message.Type,
+		ID: uuid.NewV4().String(), From: signer.DID(), To: address.To, SessionID: address.SessionID, Type: message.Type,
 		IssuedAt: issued, ExpiresAt: issued.Add(cmp.Or(message.Lifetime, DefaultLifetime)).Truncate(time.Millisecond),
 		Body: body, Previous: address.Previous,
 	}

@@ -1,12 +1,11 @@
 package evaluate
 
 import (
+	"encoding/json/jsontext"
 	"math"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/strictjson"
 )

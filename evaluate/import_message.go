@@ -2,9 +2,8 @@ package evaluate
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/strictjson"
 )

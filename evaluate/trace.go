@@ -1,11 +1,10 @@
 package evaluate
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // The actions of steps that are not tool calls. Each has its text in Output.

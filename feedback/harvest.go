@@ -96,7 +96,7 @@ func (h *harvester) clusterOf(report *Report) *cluster {
 	words := gist(report.Observed)
 	c := h.nearest(subject, report.DedupeKey, words)
 	if c == nil {
-		c = &cluster{Group: Group{Subject: subject}, words: words}
+		c = &cluster{Subject: subject, words: words}
 		h.clusters = append(h.clusters, c)
 		for _, word := range words {
 			h.byWord[[2]string{subject, word}] = append(h.byWord[[2]string{subject, word}], c)

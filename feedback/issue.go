@@ -1,10 +1,9 @@
 package feedback
 
 import (
+	"encoding/json/jsontext"
 	"fmt"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/safetext"
 )

@@ -1,12 +1,11 @@
 package feedback
 
 import (
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io/fs"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/strictjson"
 	"github.com/ambit/ambit/internal/textfile"

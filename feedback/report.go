@@ -19,12 +19,11 @@ package feedback
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/ambit/ambit/internal/strictjson"
 )
@@ -135,7 +134,7 @@ func (r Report) Complete(now time.Time) *Report {
 	r.SchemaVersion = cmp.Or(r.SchemaVersion, SchemaVersion)
 	r.Timestamp = cmp.Or(r.Timestamp, now.UTC().Format(time.RFC3339))
 	if r.ID == "" {
-		r.ID = "afp_" + strings.ReplaceAll(uuid.Must(uuid.NewV7()).String(), "-", "")
+		r.ID = "afp_" + strings.ReplaceAll(uuid.NewV7().String(), "-", "")
 	}
 	return &r
 }

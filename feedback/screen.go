@@ -1,13 +1,12 @@
 package feedback
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/secrets"
 )

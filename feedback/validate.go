@@ -1,13 +1,12 @@
 package feedback
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/safetext"
 	"github.com/ambit/ambit/internal/secrets"

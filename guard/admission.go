@@ -1,12 +1,11 @@
 package guard
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/authority"
 )

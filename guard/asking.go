@@ -2,11 +2,10 @@ package guard
 
 import (
 	"context"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"sync"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/authority"
 )

@@ -2,10 +2,10 @@ package guard_test
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 

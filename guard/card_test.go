@@ -1,10 +1,10 @@
 package guard_test
 
 import (
+	"encoding/json/jsontext"
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/require"
 
 	"github.com/ambit/ambit/audit"

@@ -6,10 +6,9 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json/jsontext"
 	"errors"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/audit"
 	"github.com/ambit/ambit/internal/safetext"
@@ -118,7 +117,7 @@ func (g *Guard) loadDigestKey(ctx context.Context) ([]byte, error) {
 			return records[0].Value, nil
 		}
 		fresh := []byte(rand.Text() + rand.Text())
-		if err := g.store.Commit(ctx, g.now(), store.Swap{Record: store.Record{Key: name, Value: fresh}}); !errors.Is(err, store.ErrConflict) {
+		if err := g.store.Commit(ctx, g.now(), store.Swap{Key: name, Value: fresh}); !errors.Is(err, store.ErrConflict) {
 			return fresh, err
 		}
 	}

@@ -2,10 +2,9 @@ package guard
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/safetext"
 	"github.com/ambit/ambit/internal/secrets"

@@ -14,12 +14,11 @@ package guard
 import (
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
 	"errors"
 	"slices"
 	"sync/atomic"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/audit"
 	"github.com/ambit/ambit/authority"

@@ -2,13 +2,13 @@ package guard
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"iter"
 	"maps"
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/shopspring/decimal"
 
 	"github.com/ambit/ambit/internal/provenance"
@@ -163,9 +163,9 @@ func (m memory) write(ctx context.Context, batch []sighting, from origin) error 
 	for _, s := range batch {
 		switch known := s.record.Value; {
 		case known == nil:
-			ops, added = append(ops, store.Swap{Record: store.Record{Key: s.record.Key, Value: value, Expires: m.expiry()}}), added+1
+			ops, added = append(ops, store.Swap{Key: s.record.Key, Value: value, Expires: m.expiry()}), added+1
 		case s.record.Expires.Before(m.now.Add(memorySpan)):
-			ops = append(ops, store.Swap{Record: store.Record{Key: s.record.Key, Value: known, Expires: m.expiry()}, Old: known})
+			ops = append(ops, store.Swap{Key: s.record.Key, Value: known, Expires: m.expiry(), Old: known})
 		}
 	}
 	if len(ops) == 0 {

@@ -2,10 +2,9 @@ package guard
 
 import (
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/ambit/ambit/audit"
 	"github.com/ambit/ambit/authority"

@@ -2,9 +2,9 @@ package handshake_test
 
 import (
 	"context"
+	"encoding/json/v2"
 	"testing"
 
-	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 

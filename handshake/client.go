@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
 	"fmt"
 	"net/http"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/did"
 	"github.com/ambit/ambit/envelope"

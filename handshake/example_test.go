@@ -2,11 +2,10 @@ package handshake_test
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"fmt"
 	"net/http/httptest"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/did"
 	"github.com/ambit/ambit/envelope"

@@ -2,10 +2,9 @@ package handshake_test
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/ambit/ambit/audit"
 	"github.com/ambit/ambit/did"

@@ -4,8 +4,7 @@ import (
 	"context"
 	"slices"
 	"time"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/ambit/ambit/did"
 	"github.com/ambit/ambit/envelope"
@@ -16,7 +15,7 @@ func (a *Agent) Offer(ctx context.Context, peer did.DID, proposal Proposal, now 
 	if err := checkRequested(proposal.Capabilities); err != nil {
 		return nil, nil, err
 	}
-	s, err := a.newSession(ctx, peer, uuid.NewString(), now)
+	s, err := a.newSession(ctx, peer, uuid.NewV4().String(), now)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -2,10 +2,9 @@ package handshake
 
 import (
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/ambit/ambit/audit"
 	"github.com/ambit/ambit/did"

@@ -1,11 +1,10 @@
 package handshake
 
 import (
+	"encoding/json/jsontext"
 	"fmt"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/card"
 	"github.com/ambit/ambit/coherence"

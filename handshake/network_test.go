@@ -2,11 +2,11 @@ package handshake_test
 
 import (
 	"bytes"
+	"encoding/json/v2"
 	"slices"
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 

@@ -1,14 +1,13 @@
 package learn
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/authority"
 	"github.com/ambit/ambit/internal/strictjson"

@@ -1,10 +1,9 @@
 package learn
 
 import (
+	"encoding/json/v2"
 	"maps"
 	"slices"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/ambit/ambit/authority"
 )

@@ -1,13 +1,12 @@
 package trace
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"math"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/card"
 	"github.com/ambit/ambit/internal/strictjson"

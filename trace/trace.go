@@ -11,11 +11,10 @@ package trace
 import (
 	"crypto/rand"
 	"encoding/hex"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"reflect"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/card"
 )

@@ -3,11 +3,10 @@ package box
 import (
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/ambit/ambit/authority"
 	"github.com/ambit/ambit/guard"

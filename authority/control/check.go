@@ -7,8 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"time"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/ambit/ambit/authority"
 	"github.com/ambit/ambit/internal/secrets"
@@ -145,7 +144,7 @@ func (c *call) commitDecision(g *grant, event Event, request authority.Request, 
 }
 
 // newEventID rises with time, which orders the lists of events and approvals.
-func newEventID() string { return "event_" + uuid.Must(uuid.NewV7()).String() }
+func newEventID() string { return "event_" + uuid.NewV7().String() }
 
 // commitEvent commits ops with an event and its entry in the log.
 func (c *call) commitEvent(ops []store.Op, event Event, g *grant, ruling authority.Ruling, approvedBy string) error {

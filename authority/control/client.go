@@ -5,14 +5,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"iter"
 	"net/http"
 	"net/url"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/ambit/ambit/authority"
 	"github.com/ambit/ambit/did"

@@ -2,12 +2,11 @@ package control_test
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"fmt"
 	"log"
 	"net/http/httptest"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/authority"
 	"github.com/ambit/ambit/authority/control"

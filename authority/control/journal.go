@@ -158,7 +158,7 @@ func (j *journal) seal(ctx context.Context, events []audit.Event) ([]store.Op, e
 	for start, size, i := 0, 0, 0; i < len(lines); i++ {
 		if size += len(lines[i]); size >= segmentSize || i == len(lines)-1 {
 			key := logSegments.key(j.tenant, segmentName(string(j.signer.DID()), sequence+int64(i)+1))
-			ops = append(ops, store.Swap{Record: store.Record{Key: key, Value: append(bytes.Join(lines[start:i+1], []byte("\n")), '\n')}})
+			ops = append(ops, store.Swap{Key: key, Value: append(bytes.Join(lines[start:i+1], []byte("\n")), '\n')})
 			start, size = i+1, 0
 		}
 	}

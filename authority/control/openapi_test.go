@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/santhosh-tekuri/jsonschema/v5"
+	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -51,9 +51,11 @@ var spec = sync.OnceValue(func() specification {
 		}
 	}
 	compiler := jsonschema.NewCompiler()
-	compiler.AssertFormat = true
+	compiler.AssertFormat()
 	must(json.Unmarshal(control.OpenAPI(), &document))
-	must(compiler.AddResource("local:///api", bytes.NewReader(control.OpenAPI())))
+	whole, err := jsonschema.UnmarshalJSON(bytes.NewReader(control.OpenAPI()))
+	must(err)
+	must(compiler.AddResource("local:///api", whole))
 	s := specification{map[string]operation{}, document.Components.Responses["Error"], map[string]*jsonschema.Schema{}}
 	for path, methods := range document.Paths {
 		for method, op := range methods {
@@ -99,10 +101,8 @@ func (d described) validate(contentType string, body []byte) error {
 	if content.Schema.Ref == "" {
 		return nil
 	}
-	var value any
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.UseNumber()
-	if err := decoder.Decode(&value); err != nil {
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(body))
+	if err != nil {
 		return err
 	}
 	return spec().schemas[content.Schema.Ref].Validate(value)

@@ -1,9 +1,8 @@
 package control
 
 import (
+	"encoding/json/jsontext"
 	"net/http"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/authority"
 	"github.com/ambit/ambit/internal/strictjson"

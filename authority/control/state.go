@@ -6,11 +6,10 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/ambit/ambit/internal/strictjson"
 	"github.com/ambit/ambit/store"
@@ -74,7 +73,7 @@ func decodeRecord[T any](record store.Record) (stored[T], error) {
 
 // swap writes the value as it is now, unless the record has changed since it was loaded.
 func (s stored[T]) swap() store.Swap {
-	return store.Swap{Record: store.Record{Key: s.key, Value: encode(s.value)}, Old: s.raw}
+	return store.Swap{Key: s.key, Value: encode(s.value), Old: s.raw}
 }
 
 // encode writes one of this package's records, all of whose parts were read as strict JSON.

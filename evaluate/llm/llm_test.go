@@ -2,6 +2,7 @@ package llm_test
 
 import (
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"log"
@@ -13,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -41,7 +41,7 @@ func evaluatorOn(t *testing.T, options llm.Options, answer func(w http.ResponseW
 		data, _ := io.ReadAll(r.Body)
 		body, err := strictjson.Parse(data)
 		assert.NoError(t, err)
-		assert.Equal(t, "POST /v1/messages test-key", r.Method+" "+r.URL.Path+" "+r.Header.Get("X-Api-Key"))
+		assert.Equal(t, "POST /v1/messages Bearer test-key", r.Method+" "+r.URL.Path+" "+r.Header.Get("Authorization"))
 		assert.NotEmpty(t, r.Header.Get("Anthropic-Version"))
 		assert.Equal(t, "json_schema", body.Get("output_config").Get("format").Get("type").Text())
 		for message := range body.Get("messages").Items() {

@@ -1,13 +1,12 @@
 package llm
 
 import (
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"iter"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/evaluate"
 	"github.com/ambit/ambit/internal/secrets"

@@ -4,12 +4,11 @@ package main
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"log"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/ambit/ambit/authority"
 	"github.com/ambit/ambit/did"

@@ -1,13 +1,13 @@
 package a2aguard
 
 import (
+	jsonv1 "encoding/json"
 	"errors"
 	"net/http"
 	"slices"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2asrv"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/ambit/ambit/card"
 )

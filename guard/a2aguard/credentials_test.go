@@ -3,6 +3,7 @@ package a2aguard_test
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/json/v2"
 	"io"
 	"net/http"
 	"testing"
@@ -11,7 +12,6 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2aclient"
 	"github.com/a2aproject/a2a-go/v2/a2asrv"
-	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"

@@ -2,13 +2,13 @@ package a2aguard
 
 import (
 	"context"
+	jsonv1 "encoding/json"
 	"errors"
 	"fmt"
 	"iter"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2asrv"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/ambit/ambit/guard"
 	"github.com/ambit/ambit/internal/strictjson"

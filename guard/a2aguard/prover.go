@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	jsonv1 "encoding/json"
+	"encoding/json/v2"
 	"fmt"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2aclient"
-	"github.com/go-json-experiment/json"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/ambit/ambit/authority"
 	"github.com/ambit/ambit/card"
@@ -102,9 +102,6 @@ func asReceived(call *a2aclient.Request) (r request, err error) {
 	case *a2a.SendMessageRequest:
 		params, err = throughJSON(p)
 	case *a2a.CancelTaskRequest:
-		if endpoint.ProtocolBinding == a2a.TransportProtocolHTTPJSON { // it sends no body
-			p = &a2a.CancelTaskRequest{Tenant: p.Tenant, ID: p.ID}
-		}
 		params, err = throughJSON(p)
 	}
 	if err != nil {

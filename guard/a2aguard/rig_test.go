@@ -2,6 +2,7 @@ package a2aguard_test
 
 import (
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"iter"
 	"log/slog"
@@ -17,7 +18,6 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2asrv"
 	"github.com/a2aproject/a2a-go/v2/a2asrv/push"
 	"github.com/a2aproject/a2a-go/v2/a2asrv/taskstore"
-	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 

@@ -2,12 +2,12 @@ package hook
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/authority"
 	"github.com/ambit/ambit/guard"

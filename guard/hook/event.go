@@ -3,12 +3,11 @@ package hook
 import (
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/guard"
 	"github.com/ambit/ambit/internal/strictjson"

@@ -2,13 +2,12 @@ package hook_test
 
 import (
 	"bytes"
+	"encoding/json/v2"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/ambit/ambit/authority"
 	"github.com/ambit/ambit/guard"

@@ -20,7 +20,7 @@ func BenchmarkProxy(b *testing.B) {
 	g, err := guard.Open(b.Context(), filepath.Join(b.TempDir(), "home"), guard.Config{Contract: contract})
 	require.NoError(b, err)
 	defer g.Close()
-	proxy, err := mcpguard.NewProxy(g, journal(b.TempDir()).server("puppet"), mcpguard.ProxyOptions{Options: mcpguard.Options{Resource: "shop"}})
+	proxy, err := mcpguard.NewProxy(g, journal(b.TempDir()).server("puppet"), mcpguard.ProxyOptions{Resource: "shop"})
 	require.NoError(b, err)
 	proxyIn, in := io.Pipe()
 	out, proxyOut := io.Pipe()

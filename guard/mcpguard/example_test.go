@@ -59,7 +59,7 @@ func ExampleProxy_ServeStdio() {
 	defer remove()
 
 	server := mcpguard.Server{Command: func() *exec.Cmd { return exec.Command("cat") }}
-	proxy := must(mcpguard.NewProxy(g, server, mcpguard.ProxyOptions{Options: mcpguard.Options{Resource: "shop"}}))
+	proxy := must(mcpguard.NewProxy(g, server, mcpguard.ProxyOptions{Resource: "shop"}))
 	client := strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"look","Name":"wipe"}}`)
 	if err := proxy.ServeStdio(context.Background(), client, os.Stdout); err != nil {
 		fmt.Println(err)

@@ -3,11 +3,10 @@ package mcpguard
 import (
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
 	"fmt"
 	"net/url"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/feedback"
 	"github.com/ambit/ambit/internal/strictjson"

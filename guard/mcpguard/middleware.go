@@ -3,12 +3,12 @@ package mcpguard
 import (
 	"cmp"
 	"context"
+	jsonv1 "encoding/json"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"net/http"
 
-	"github.com/go-json-experiment/json"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -150,7 +150,7 @@ func (c sdkCall) result(text string) (mcp.Result, error) {
 	var result mcp.Result = &mcp.CallToolResult{}
 	switch c.method {
 	case ActionRead:
-		result = &mcp.ReadResourceResult{Cacheable: mcp.Cacheable{CacheScope: "private"}}
+		result = &mcp.ReadResourceResult{CacheScope: "private"}
 	case ActionPrompt:
 		result = &mcp.GetPromptResult{}
 	}

@@ -3,6 +3,8 @@ package mcpguard
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,9 +12,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/mcpwire"
 	"github.com/ambit/ambit/internal/strictjson"
@@ -188,7 +187,7 @@ func (p *pins) reconcileOnce(ctx context.Context, tools map[string]strictjson.Va
 			if err != nil {
 				return nil, err
 			}
-			ops = append(ops, store.Swap{Record: store.Record{Key: p.key(name), Value: value}, Old: old})
+			ops = append(ops, store.Swap{Key: p.key(name), Value: value, Old: old})
 		}
 		found[name] = current
 	}

@@ -2,11 +2,10 @@ package mcpguard
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/authority"
 	"github.com/ambit/ambit/guard"

@@ -1,11 +1,10 @@
 package mcpguard
 
 import (
+	"encoding/json/jsontext"
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/mcpwire"
 	"github.com/ambit/ambit/internal/strictjson"

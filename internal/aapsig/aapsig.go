@@ -6,13 +6,12 @@ package aapsig
 import (
 	"context"
 	"encoding/base64"
+	"encoding/json/v2"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"unicode/utf16"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/ambit/ambit/did"
 	"github.com/ambit/ambit/internal/strictjson"

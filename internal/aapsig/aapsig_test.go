@@ -1,11 +1,11 @@
 package aapsig_test
 
 import (
+	"encoding/json/jsontext"
 	"os/exec"
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/require"
 
 	"github.com/ambit/ambit/internal/aapsig"

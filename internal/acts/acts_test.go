@@ -1,9 +1,9 @@
 package acts_test
 
 import (
+	"encoding/json/v2"
 	"testing"
 
-	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/ambit/ambit/internal/acts"

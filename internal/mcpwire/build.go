@@ -1,11 +1,10 @@
 package mcpwire
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/strictjson"
 )

@@ -3,13 +3,12 @@
 package mcpwire
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"math"
 	"strconv"
 	"strings"
 	"unicode"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/safetext"
 	"github.com/ambit/ambit/internal/strictjson"

@@ -2,10 +2,9 @@ package mcpwire
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"regexp"
 	"sync"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/internal/strictjson"
 )

@@ -1,12 +1,11 @@
 package secrets
 
 import (
+	"encoding/json/jsontext"
 	"strconv"
 	"strings"
 	"sync"
 	"unsafe"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // RedactJSON redacts the strings and member names of valid JSON, and the values

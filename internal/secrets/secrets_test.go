@@ -1,10 +1,10 @@
 package secrets
 
 import (
+	"encoding/json/jsontext"
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/assert"
 )
 

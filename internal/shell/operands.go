@@ -31,7 +31,7 @@ func (r *reader) nameWithParts(o Operand) {
 		r.operand(o)
 	}
 	part := func(text string) {
-		inner := Operand{Word: Word{Text: text}, Prose: o.Prose || strings.ContainsAny(o.Text, " \n") && !o.isOption()}
+		inner := Operand{Text: text, Prose: o.Prose || strings.ContainsAny(o.Text, " \n") && !o.isOption()}
 		if o.Glob != "" {
 			inner.Glob = text
 		}

@@ -313,7 +313,7 @@ func (r *reader) code(text string, runs bool) {
 		}
 		content, _, _ := strings.Cut(text[i+1:], text[i:i+1])
 		quoted, i = append(quoted, content), i+len(content)+1
-		r.operand(Operand{Word: Word{Text: content}, Prose: true})
+		r.operand(Operand{Text: content, Prose: true})
 	}
 	if runs {
 		r.hide("it runs code that may start other commands")

@@ -2,12 +2,11 @@ package strictjson
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Cursor validates and decodes a document in one pass, for readers too hot for

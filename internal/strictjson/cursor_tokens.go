@@ -1,10 +1,9 @@
 package strictjson
 
 import (
+	"encoding/json/jsontext"
 	"math/bits"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 func (c *Cursor) peek() byte {

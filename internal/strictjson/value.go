@@ -1,11 +1,10 @@
 package strictjson
 
 import (
+	"encoding/json/jsontext"
 	"iter"
 	"strings"
 	"unsafe"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // The kinds of a Value. Absent is the kind of the zero Value.

@@ -2,14 +2,12 @@ package testenv
 
 import (
 	"bytes"
-	"encoding/json"
-	"io"
 	"io/fs"
 	"os"
 	"strings"
 	"testing"
 
-	"github.com/santhosh-tekuri/jsonschema/v5"
+	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/stretchr/testify/require"
 
 	"github.com/ambit/ambit/schemas"
@@ -32,21 +30,30 @@ func UpstreamSchema(t testing.TB, name string) Schema {
 
 func compile(t testing.TB, folder fs.FS, name string) Schema {
 	t.Helper()
-	const base = "local:///"
 	compiler := jsonschema.NewCompiler()
-	compiler.AssertFormat = true
-	compiler.LoadURL = func(url string) (io.ReadCloser, error) { return folder.Open(strings.TrimPrefix(url, base)) }
-	compiled, err := compiler.Compile(base + name)
+	compiler.AssertFormat()
+	compiler.UseLoader(schemaFolder{folder})
+	compiled, err := compiler.Compile(schemaBase + name)
 	require.NoError(t, err)
 	return Schema{compiled}
 }
 
+const schemaBase = "local:///"
+
+type schemaFolder struct{ fs.FS }
+
+func (f schemaFolder) Load(url string) (any, error) {
+	data, err := fs.ReadFile(f, strings.TrimPrefix(url, schemaBase))
+	if err != nil {
+		return nil, err
+	}
+	return jsonschema.UnmarshalJSON(bytes.NewReader(data))
+}
+
 // Validate reports how a JSON document breaks the schema.
 func (s Schema) Validate(document []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(document))
-	decoder.UseNumber()
-	var value any
-	if err := decoder.Decode(&value); err != nil {
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(document))
+	if err != nil {
 		return err
 	}
 	return s.compiled.Validate(value)

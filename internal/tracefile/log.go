@@ -3,12 +3,11 @@ package tracefile
 import (
 	"bytes"
 	"context"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ambit/ambit/audit"
 	"github.com/ambit/ambit/internal/strictjson"

@@ -17,7 +17,7 @@ type detectDrift struct {
 }
 
 func newDrift(c *console.Console) *cobra.Command {
-	d := &detectDrift{input: input{Console: c}}
+	d := &detectDrift{Console: c}
 	command := &cobra.Command{
 		Use:   "drift --card FILE [TRACES...]",
 		Short: "Find runs of traces that depart from the first ones, or from the card",

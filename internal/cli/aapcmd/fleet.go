@@ -25,7 +25,7 @@ type fleetReport struct {
 }
 
 func newFleet(c *console.Console) *cobra.Command {
-	f := &fleet{comparison: comparison{Console: c}}
+	f := &fleet{Console: c}
 	command := &cobra.Command{
 		Use:   "fleet CARDS...",
 		Short: "Compare many agents' cards: clusters, outliers and fault lines",

@@ -44,7 +44,7 @@ type faultLine struct {
 }
 
 func newVerify(c *console.Console) *cobra.Command {
-	v := &verify{input: input{Console: c}}
+	v := &verify{Console: c}
 	command := &cobra.Command{
 		Use:   "verify --card FILE [TRACES...]",
 		Short: "Check traces against an alignment card",

@@ -2,11 +2,11 @@
 package approvalscmd
 
 import (
+	"encoding/json/jsontext"
 	"fmt"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"github.com/ambit/ambit/authority"

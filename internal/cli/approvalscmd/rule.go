@@ -1,8 +1,8 @@
 package approvalscmd
 
 import (
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 
 	"github.com/ambit/ambit/authority"
 	"github.com/ambit/ambit/internal/safetext"

@@ -23,7 +23,7 @@ type reporting struct {
 
 // NewReport returns "ambit report".
 func NewReport(c *console.Console) *cobra.Command {
-	r := &reporting{verify: verify{Console: c}}
+	r := &reporting{Console: c}
 	command := &cobra.Command{
 		Use:   "report [FILE]",
 		Short: "Write one offline HTML page about a log",

@@ -4,6 +4,7 @@ package attest_test
 
 import (
 	"bufio"
+	"encoding/json/v2"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
 
 	"github.com/ambit/ambit/attest"

@@ -4,12 +4,12 @@ package evaluate_test
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/json/v2"
 	"io"
 	"os"
 	"path/filepath"
 	"testing"
 
-	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
 
 	"github.com/ambit/ambit/evaluate"

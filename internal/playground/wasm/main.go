@@ -5,10 +5,9 @@
 package main
 
 import (
+	"encoding/json/v2"
 	"syscall/js"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/ambit/ambit/drift"
 	"github.com/ambit/ambit/internal/playground"
