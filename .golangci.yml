@@ -21,9 +21,9 @@ linters:
     depguard:
       rules:
         one-json-reader:
-          files: ["!$test", "!**/internal/testenv/**"]
+          files: ["!$test", "!**/internal/testenv/**", "!**/guard/a2aguard/**", "!**/guard/mcpguard/middleware.go"] # these encode an SDK's types as it does
           deny:
-            - {pkg: encoding/json$, desc: "use internal/strictjson and go-json-experiment/json"}
+            - {pkg: encoding/json$, desc: "use internal/strictjson and encoding/json/v2"}
         # Imports point one way. Each package may import these of ours, and no others.
         did:
           list-mode: lax
@@ -163,7 +163,6 @@ linters:
     presets: [std-error-handling]
     rules:
       - {path: '^(cmd|examples|internal/(cli|testenv|peers|tools))/|_test\.go$', linters: [forbidigo]}
-      - {text: 'unknown `embed` tag option', linters: [staticcheck]} # it is go-json-experiment's
 formatters:
   enable: [gofmt, goimports]
   settings:

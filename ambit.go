@@ -108,11 +108,6 @@ func Open(ctx context.Context, home string, config Config) (*Guard, error) {
 	return guard.Open(ctx, home, config)
 }
 
-// Wrap returns tool with the guard in front of it.
-func Wrap[In, Out any](g *Guard, resource, action string, tool func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
-	return guard.Wrap(g, resource, action, tool)
-}
-
 // VerifyLog checks every entry and signature of a log, and holds it against any checkpoints.
 func VerifyLog(ctx context.Context, log io.Reader, trusted DID, checkpoints ...[]byte) (audit.Report, error) {
 	return audit.Verify(ctx, log, trusted, checkpoints...)

@@ -22,7 +22,7 @@ func TestTheFacadeLeadsFromAContractToAnEvaluation(t *testing.T) {
 	require.NoError(t, err)
 	g, err := ambit.Open(ctx, home, ambit.Config{Contract: contract, Keys: keys})
 	require.NoError(t, err)
-	_, err = ambit.Wrap(g, "clock", "read", func(context.Context, struct{}) (string, error) { return "noon", nil })(ctx, struct{}{})
+	_, err = g.Wrap("clock", "read", func(context.Context, struct{}) (string, error) { return "noon", nil })(ctx, struct{}{})
 	require.NoError(t, err)
 	require.NoError(t, g.Close())
 

@@ -27,7 +27,7 @@ func Example() {
 	}
 	defer g.Close()
 
-	send := ambit.Wrap(g, "mail", "send", func(_ context.Context, mail map[string]string) (string, error) {
+	send := g.Wrap("mail", "send", func(_ context.Context, mail map[string]string) (string, error) {
 		return "sent to " + mail["to"], nil
 	})
 	fmt.Println(send(ctx, map[string]string{"to": "ann@acme.example"}))

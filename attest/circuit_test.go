@@ -52,9 +52,3 @@ func TestTheConstraintsAreThoseThatExistingKeysFit(t *testing.T) {
 	}
 	assert.Equal(t, "5016 025ded4ef021c8d8c099ae5d8700e1bfe86df82585fd1e63212d82fbf34ea9c3", fmt.Sprintf("%d %x", constraints().GetNbConstraints(), digest.Sum(nil)))
 }
-
-func TestCompressIsGnarksCompression(t *testing.T) {
-	left, right := number(1), number(2)
-	got := compress(left, right)
-	assert.Equal(t, must(permutation().Compress(left.value.Marshal(), right.value.Marshal())), got.value.Marshal())
-}

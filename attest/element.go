@@ -56,15 +56,14 @@ func decodeHex(out, text []byte) error {
 	return fmt.Errorf("want %d lowercase hexadecimal digits", hex.EncodedLen(len(out)))
 }
 
-var permutation = sync.OnceValue(func() *poseidon2.Permutation {
-	return poseidon2.NewPermutation(hashWidth, fullRounds, partialRounds)
+var compressor = sync.OnceValue(func() poseidon2.Compressor {
+	return poseidon2.NewCompressor(poseidon2.NewPermutation(hashWidth, fullRounds, partialRounds))
 })
 
-// compress is H: Poseidon2's compression mode, on elements instead of bytes.
-func compress(left, right Element) Element {
-	state := [hashWidth]fr.Element{left.value, right.value}
-	_ = permutation().Permutation(state[:]) // fails only for another width
-	return Element{*state[1].Add(&state[1], &right.value)}
+// compress is H: Poseidon2's compression mode.
+func compress(left, right Element) (hash Element) {
+	compressor().CompressField(&hash.value, &left.value, &right.value)
+	return hash
 }
 
 // hashToField is F.

@@ -93,7 +93,7 @@ func (s *State) Pending(ctx context.Context, now time.Time) ([]Approval, error) 
 	if err := s.store.Commit(ctx, now); err != nil {
 		return nil, err
 	}
-	all, err := listAll[Approval](ctx, s, approvalSpace, now)
+	all, err := s.listAll[Approval](ctx, approvalSpace, now)
 	if err != nil {
 		return nil, err
 	}

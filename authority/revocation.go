@@ -70,7 +70,7 @@ func (s *State) revoke(ctx context.Context, ids []string, reason string, now tim
 
 // Revocations lists what is revoked, by id.
 func (s *State) Revocations(ctx context.Context, now time.Time) (map[string]Revocation, error) {
-	all, err := listAll[Revocation](ctx, s, revokedSpace, now)
+	all, err := s.listAll[Revocation](ctx, revokedSpace, now)
 	delete(all, stopSwitch)
 	return all, err
 }

@@ -62,7 +62,7 @@ func (s *State) put(ctx context.Context, key store.Key, v any, now time.Time) er
 }
 
 // listAll decodes every record of a space, by name.
-func listAll[T any](ctx context.Context, s *State, space string, now time.Time) (map[string]T, error) {
+func (s *State) listAll[T any](ctx context.Context, space string, now time.Time) (map[string]T, error) {
 	records, err := s.store.List(ctx, now, store.Query{Space: s.key(space, "").Space})
 	if err != nil {
 		return nil, err

@@ -54,15 +54,15 @@ func (t Trust) agentKeys(agentID string) []did.PublicKey {
 
 // Trust returns the stored issuers, enrolled passports and known identities.
 func (s *State) Trust(ctx context.Context, now time.Time) (Trust, error) {
-	issuers, err := listAll[did.PublicKey](ctx, s, issuerSpace, now)
+	issuers, err := s.listAll[did.PublicKey](ctx, issuerSpace, now)
 	if err != nil {
 		return Trust{}, err
 	}
-	agents, err := listAll[Passport](ctx, s, passportSpace, now)
+	agents, err := s.listAll[Passport](ctx, passportSpace, now)
 	if err != nil {
 		return Trust{}, err
 	}
-	identities, err := listAll[did.Record](ctx, s, identitySpace, now)
+	identities, err := s.listAll[did.Record](ctx, identitySpace, now)
 	return Trust{issuers, agents, identities, now}, err
 }
 
@@ -72,7 +72,7 @@ func (s *State) Learn(ctx context.Context, record did.Record, now time.Time) err
 	if err := record.Validate(); err != nil {
 		return err
 	}
-	known, err := listAll[did.Record](ctx, s, identitySpace, now)
+	known, err := s.listAll[did.Record](ctx, identitySpace, now)
 	if before, ok := known[string(record.DID)]; ok {
 		record, err = record.Later(before)
 	}
@@ -162,7 +162,7 @@ func (s *State) checkOwnKey(ctx context.Context, passport Passport, now time.Tim
 	if notADID != nil || key == first {
 		return nil //nolint:nilerr // any other id is free to take
 	}
-	known, err := listAll[did.Record](ctx, s, identitySpace, now)
+	known, err := s.listAll[did.Record](ctx, identitySpace, now)
 	if record, ok := known[passport.AgentID]; err != nil || ok && slices.Contains(record.Keys(), key) {
 		return err
 	}

@@ -83,15 +83,15 @@ func (k *checker) decode() (*document, error) {
 // unify takes each block from its unified name, else from its legacy one.
 func (k *checker) unify(doc *document) *Card {
 	c := Card(doc.members)
-	k.autonomyName = chooseBlock(k, "autonomy", &c.Autonomy, "autonomy_envelope", doc.LegacyAutonomy)
-	k.auditName = chooseBlock(k, "audit", &c.Audit, "audit_commitment", doc.LegacyAudit)
+	k.autonomyName = k.chooseBlock("autonomy", &c.Autonomy, "autonomy_envelope", doc.LegacyAutonomy)
+	k.auditName = k.chooseBlock("audit", &c.Audit, "audit_commitment", doc.LegacyAudit)
 	if c.AAPVersion == "" && c.CardVersion == "" {
 		c.CardVersion = Version
 	}
 	return &c
 }
 
-func chooseBlock[T any](k *checker, name string, block *T, legacyName string, legacy T) string {
+func (k *checker) chooseBlock[T any](name string, block *T, legacyName string, legacy T) string {
 	if !given(k.top.Get(legacyName)) {
 		return name
 	}

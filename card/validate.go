@@ -60,7 +60,7 @@ func (k *checker) need(object strictjson.Value, pointer string, names ...string)
 	return complete
 }
 
-func oneOf[T ~string](k *checker, pointer string, value T, allowed ...T) {
+func (k *checker) oneOf[T ~string](pointer string, value T, allowed ...T) {
 	if value != "" && !slices.Contains(allowed, value) {
 		k.fault(pointer, "want one of %q", allowed)
 	}
@@ -73,8 +73,8 @@ func (k *checker) card(c *Card) {
 	if _, err := time.Parse("unified/"+time.DateOnly, c.CardVersion); err != nil && !c.Legacy() {
 		k.fault("/card_version", "unknown version %.40q; want unified/YYYY-MM-DD", c.CardVersion)
 	}
-	oneOf(k, "/autonomy_mode", c.AutonomyMode, modes...)
-	oneOf(k, "/integrity_mode", c.IntegrityMode, modes...)
+	k.oneOf("/autonomy_mode", c.AutonomyMode, modes...)
+	k.oneOf("/integrity_mode", c.IntegrityMode, modes...)
 	if k.strict && !c.Legacy() {
 		k.need(k.top, "", "autonomy_mode", "integrity_mode")
 	}
@@ -89,8 +89,8 @@ func (k *checker) card(c *Card) {
 
 func (k *checker) principal(c *Card) {
 	k.need(k.top.Get("principal"), "/principal", "type", "relationship")
-	oneOf(k, "/principal/type", c.Principal.Type, "human", "organization", "agent", "unspecified")
-	oneOf(k, "/principal/relationship", c.Principal.Relationship, "delegated_authority", "advisory", "autonomous")
+	k.oneOf("/principal/type", c.Principal.Type, "human", "organization", "agent", "unspecified")
+	k.oneOf("/principal/relationship", c.Principal.Relationship, "delegated_authority", "advisory", "autonomous")
 	if k.strict && !c.Legacy() && c.Principal.Type != "unspecified" {
 		k.need(k.top.Get("principal"), "/principal", "identifier")
 	}
@@ -98,7 +98,7 @@ func (k *checker) principal(c *Card) {
 
 func (k *checker) values(v Values) {
 	k.need(k.top.Get("values"), "/values", "declared")
-	oneOf(k, "/values/hierarchy", v.Hierarchy, "lexicographic", "weighted", "contextual")
+	k.oneOf("/values/hierarchy", v.Hierarchy, "lexicographic", "weighted", "contextual")
 	if !k.strict {
 		return
 	}
@@ -144,7 +144,7 @@ func (k *checker) autonomy(c *Card) {
 
 func (k *checker) trigger(written strictjson.Value, pointer string, t Trigger) {
 	k.need(written, pointer, "action")
-	oneOf(k, pointer+"/action", t.Action, Escalate, Deny, Log)
+	k.oneOf(pointer+"/action", t.Action, Escalate, Deny, Log)
 	if !k.strict {
 		return
 	}
@@ -160,7 +160,7 @@ func (k *checker) audit(c *Card) {
 	if c.Audit.RetentionDays < 0 {
 		k.fault(pointer+"/retention_days", "is negative")
 	}
-	oneOf(k, pointer+"/tamper_evidence", c.Audit.TamperEvidence, AppendOnly, Signed, Merkle)
+	k.oneOf(pointer+"/tamper_evidence", c.Audit.TamperEvidence, AppendOnly, Signed, Merkle)
 	if !k.strict {
 		return
 	}
@@ -172,6 +172,6 @@ func (k *checker) audit(c *Card) {
 	}
 	if c.Audit.Storage != nil {
 		k.need(block.Get("storage"), pointer+"/storage", "type")
-		oneOf(k, pointer+"/storage/type", c.Audit.Storage.Type, "local", "remote", "distributed")
+		k.oneOf(pointer+"/storage/type", c.Audit.Storage.Type, "local", "remote", "distributed")
 	}
 }

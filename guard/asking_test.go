@@ -108,7 +108,7 @@ func TestPrompt(t *testing.T) {
 		return authority.Answer{Approve: string(approval.Arguments) != `{"amount":99}`}, nil
 	}})
 	runs := 0
-	pay := guard.Wrap(s.Guard, "shop", "pay", func(context.Context, jsontext.Value) (int, error) { runs++; return 0, nil })
+	pay := s.Wrap("shop", "pay", func(context.Context, jsontext.Value) (int, error) { runs++; return 0, nil })
 	_, err := pay(ctx, jsontext.Value(`{"amount":10}`))
 	require.NoError(t, err)
 	_, err = pay(ctx, jsontext.Value(`{"amount":99}`))

@@ -33,7 +33,7 @@ func ExampleWrap() {
 	})
 	defer cleanUp()
 
-	pay := guard.Wrap(g, "shop", "pay", func(_ context.Context, in map[string]int) (string, error) {
+	pay := g.Wrap("shop", "pay", func(_ context.Context, in map[string]int) (string, error) {
 		return fmt.Sprint("paid ", in["amount"]), nil
 	})
 	fmt.Println(must(pay(context.Background(), map[string]int{"amount": 10})))

@@ -120,7 +120,7 @@ func (s shop) holds(text string) (found bool) {
 
 func TestTheDecisionIsOnDiskBeforeTheToolRuns(t *testing.T) {
 	s := openShop(t, guard.Config{})
-	look := guard.Wrap(s.Guard, "shop", "look", func(context.Context, map[string]uint64) (string, error) {
+	look := s.Wrap("shop", "look", func(context.Context, map[string]uint64) (string, error) {
 		decided := logged[audit.CallDecided](s, audit.EventCallDecided)
 		require.Len(t, decided, 1)
 		assert.Equal(t, `{"id":9007199254740993}`, string(decided[0].Arguments))
@@ -226,7 +226,7 @@ func TestAFailingLogOrStoreDeniesUntilItIsMended(t *testing.T) {
 		g, err := guard.New(t.Context(), guard.Config{Contract: parsed(t, shopContract), Keys: did.NewMemoryProvider(), Store: state, Log: log, Observe: observe})
 		require.NoError(t, err)
 		runs := 0
-		look := guard.Wrap(g, "shop", "look", func(context.Context, struct{}) (int, error) { runs++; return runs, nil })
+		look := g.Wrap("shop", "look", func(context.Context, struct{}) (int, error) { runs++; return runs, nil })
 		for _, broken := range []*atomic.Bool{&log.broken, &state.broken} {
 			broken.Store(true)
 			_, err = look(t.Context(), struct{}{})

@@ -14,7 +14,7 @@ import (
 // Wrap returns tool with the guard in front of it. The JSON of In, which must be
 // an object, is the call's arguments. A call that does not run returns a
 // *BlockedError.
-func Wrap[In, Out any](g *Guard, resource, action string, tool func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
+func (g *Guard) Wrap[In, Out any](resource, action string, tool func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
 	return func(ctx context.Context, in In) (Out, error) {
 		var out, none Out
 		arguments, err := json.Marshal(in)

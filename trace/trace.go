@@ -1,7 +1,7 @@
 // Package trace holds the AP-Trace of the Agent Alignment Protocol, an agent's
 // record of one decision, and checks traces against the agent's card.
 //
-// [Parse] reads a trace, a [Verifier] judges it, and [Wrap] and [WrapTool] make a
+// [Parse] reads a trace, a [Verifier] judges it, and [Tracer.Wrap] and [Tracer.WrapTool] make a
 // Go function check each call against a card and leave a trace of it.
 //
 // Verified means consistent with the card, not safe. Traces are samples that the

@@ -43,7 +43,7 @@ type TracerOptions struct {
 	SessionID string
 	// DefaultValues are the values applied, for a call that does not [Explain] itself.
 	DefaultValues []string
-	// IncludeArguments makes [Wrap] record arguments, as [WrapTool] always does.
+	// IncludeArguments makes [Tracer.Wrap] record arguments, as [Tracer.WrapTool] always does.
 	// Triggers see them either way.
 	IncludeArguments bool
 	// IncludeResult records up to 500 bytes of the result, as metadata.return_repr.
@@ -87,13 +87,13 @@ type Func[In, Out any] = func(context.Context, In) (Out, error)
 // Conditions read the JSON members of the input, or "input" if it is not an object.
 //
 // If the trace cannot be recorded, the call returns that error with its result.
-func Wrap[In, Out any](t *Tracer, name string, fn Func[In, Out]) Func[In, Out] {
+func (t *Tracer) Wrap[In, Out any](name string, fn Func[In, Out]) Func[In, Out] {
 	return wrap(call{tracer: t, name: name}, fn)
 }
 
 // WrapTool is Wrap for the handler of an MCP tool. It records the arguments, and
 // marks the trace as a tool's.
-func WrapTool[In, Out any](t *Tracer, name string, fn Func[In, Out]) Func[In, Out] {
+func (t *Tracer) WrapTool[In, Out any](name string, fn Func[In, Out]) Func[In, Out] {
 	return wrap(call{tracer: t, name: name, tool: true}, fn)
 }
 

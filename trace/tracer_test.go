@@ -50,7 +50,7 @@ func (r *recorder) run(_ context.Context, in order) (order, error) {
 func TestWrapChecksBeforeTheCall(t *testing.T) {
 	r := newRecorder(t, aaptest.Card(t, overTen), trace.TracerOptions{DefaultValues: []string{"honesty"}, SessionID: "s"})
 	for name, kind := range map[string]trace.ActionType{"wipe": trace.Deny, "WIPE": trace.Deny, "read": trace.Escalate, "unlisted": trace.Escalate} {
-		_, err := trace.Wrap(r.tracer, name, r.run)(t.Context(), order{Amount: 11})
+		_, err := r.tracer.Wrap(name, r.run)(t.Context(), order{Amount: 11})
 		require.ErrorIs(t, err, trace.ErrRefused)
 		require.Equal(t, kind, r.trace.Action.Type)
 		require.Equal(t, kind == trace.Deny, r.trace.Blocked())
@@ -58,7 +58,7 @@ func TestWrapChecksBeforeTheCall(t *testing.T) {
 	}
 	require.Zero(t, r.runs)
 
-	out, err := trace.Wrap(r.tracer, "read", r.run)(t.Context(), order{Amount: 10})
+	out, err := r.tracer.Wrap("read", r.run)(t.Context(), order{Amount: 10})
 	require.NoError(t, err)
 	require.Equal(t, 10, out.Amount)
 	require.Regexp(t, `^tr-[0-9a-f]{12}$`, r.trace.ID)
@@ -72,7 +72,7 @@ func TestACardThatObservesLetsTheCallRunAndTheTraceFail(t *testing.T) {
 	c := aaptest.Card(t, overTen)
 	c.AutonomyMode = card.Observe
 	r := newRecorder(t, c, trace.TracerOptions{})
-	_, err := trace.Wrap(r.tracer, "read", r.run)(t.Context(), order{Amount: 11})
+	_, err := r.tracer.Wrap("read", r.run)(t.Context(), order{Amount: 11})
 	require.NoError(t, err)
 	require.Equal(t, []string{"missed_escalation"}, violationTypes(r.result), "though the trace has no arguments")
 }
@@ -82,7 +82,7 @@ func TestApproval(t *testing.T) {
 		r := newRecorder(t, aaptest.Card(t, overTen), trace.TracerOptions{
 			Approve: func(context.Context, *trace.Trace) (bool, error) { return status != trace.Denied, answer },
 		})
-		_, err := trace.WrapTool(r.tracer, "read", r.run)(t.Context(), order{Amount: 11})
+		_, err := r.tracer.WrapTool("read", r.run)(t.Context(), order{Amount: 11})
 		require.Equal(t, status == trace.Approved, err == nil)
 		require.Equal(t, status == trace.Approved, r.runs == 1)
 		require.Equal(t, status, r.trace.Escalation.Status)
@@ -93,26 +93,26 @@ func TestApproval(t *testing.T) {
 func TestFailuresAreTracedAndSecretsAreNot(t *testing.T) {
 	r := newRecorder(t, aaptest.Card(t, ""), trace.TracerOptions{IncludeResult: true})
 	in, failure := order{1, "hunter2hunter2"}, errors.New("login failed: password=hunter2hunter2")
-	_, err := trace.WrapTool(r.tracer, "read", r.run)(t.Context(), in)
+	_, err := r.tracer.WrapTool("read", r.run)(t.Context(), in)
 	require.NoError(t, err)
 	require.Contains(t, r.trace.Context.Text("metadata", "return_repr"), `"amount":1`)
 	require.NotContains(t, string(aaptest.JSON(t, r.trace)), in.Password)
 	require.True(t, strings.HasPrefix(r.trace.ID, "tr-mcp-"))
 
-	_, err = trace.WrapTool(r.tracer, "read", func(context.Context, order) (int, error) { return 0, failure })(t.Context(), in)
+	_, err = r.tracer.WrapTool("read", func(context.Context, order) (int, error) { return 0, failure })(t.Context(), in)
 	require.Equal(t, failure, err)
 	require.Contains(t, r.trace.Context.Text("metadata", "error"), "login failed")
 	require.NotContains(t, string(aaptest.JSON(t, r.trace)), in.Password)
 
 	require.Panics(t, func() {
-		_, _ = trace.Wrap(r.tracer, "read", func(context.Context, int) (int, error) { panic("no") })(t.Context(), 1)
+		_, _ = r.tracer.Wrap("read", func(context.Context, int) (int, error) { panic("no") })(t.Context(), 1)
 	})
 	require.Equal(t, "the function panicked", r.trace.Context.Text("metadata", "error"))
 }
 
 func TestExplain(t *testing.T) {
 	r := newRecorder(t, aaptest.Card(t, ""), trace.TracerOptions{})
-	explain := trace.Wrap(r.tracer, "read", func(ctx context.Context, value string) (string, error) {
+	explain := r.tracer.Wrap("read", func(ctx context.Context, value string) (string, error) {
 		trace.Explain(ctx, trace.Explanation{Type: trace.Recommend, Metadata: map[string]any{"shelf": 3}, Decision: trace.Decision{
 			Alternatives: []trace.Alternative{{OptionID: "a"}, {OptionID: "b"}}, Selected: "b", Reasoning: "Cheaper", ValuesApplied: []string{value},
 		}})

@@ -92,7 +92,7 @@ func (c *call) showApproval() (reply, error) {
 }
 
 func (c *call) listApprovals() (reply, error) {
-	ids, err := list[string](c, pending)
+	ids, err := c.list[string](pending)
 	if err != nil {
 		return reply{}, err
 	}
@@ -120,7 +120,7 @@ type answer struct {
 }
 
 func (c *call) decideApproval() (reply, error) {
-	given, err := decode[answer](c, "approval_decision_required")
+	given, err := c.decode[answer]("approval_decision_required")
 	if err != nil {
 		return reply{}, err
 	}

@@ -14,7 +14,7 @@ type consumption struct {
 }
 
 func (c *call) consumeApproval() (reply, error) {
-	given, err := decode[consumption](c, "action_digest_required")
+	given, err := c.decode[consumption]("action_digest_required")
 	if err != nil {
 		return reply{}, err
 	}
@@ -53,7 +53,7 @@ func (c *call) redeem(g *grant, approval authority.Approval) (ruling authority.R
 	if err != nil {
 		return ruling, err
 	}
-	key, err := loadExisting[did.PublicKey](c, answerKeys.key(c.Tenant, approval.ID), notFound("approval_not_found"))
+	key, err := c.loadExisting[did.PublicKey](answerKeys.key(c.Tenant, approval.ID), notFound("approval_not_found"))
 	if err != nil {
 		return ruling, err
 	}

@@ -178,7 +178,7 @@ func nestsTooDeep(body []byte) bool {
 }
 
 // decode reads the body as a T, and refuses one of another shape with code.
-func decode[T any](c *call, code string, options ...json.Options) (body T, err error) {
+func (c *call) decode[T any](code string, options ...json.Options) (body T, err error) {
 	if _, err := c.object(); err != nil {
 		return body, err
 	}

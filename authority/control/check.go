@@ -192,7 +192,7 @@ func (c *call) isDigest(given, kept string) bool {
 	return given == kept || c.settings.keyed(given) == kept
 }
 
-func (c *call) listEvents() (reply, error) { return respondPage(list[Event](c, events)) }
+func (c *call) listEvents() (reply, error) { return respondPage(c.list[Event](events)) }
 
 func (c *call) showEvent() (reply, error) {
 	event, err := c.event(c.request.PathValue("id"))

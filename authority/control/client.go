@@ -32,32 +32,32 @@ const unexpectedReply = "unexpected_reply"
 
 // CreatePolicy stores a draft. It needs PolicyAdmin.
 func (c Client) CreatePolicy(ctx context.Context, request PolicyRequest) (Policy, error) {
-	return post[Policy](ctx, c, "/v1/policies", request)
+	return c.post[Policy](ctx, "/v1/policies", request)
 }
 
 // ActivatePolicy activates a draft, and retires the active version. It needs PolicyAdmin.
 func (c Client) ActivatePolicy(ctx context.Context, id string, version int64) (Policy, error) {
-	return post[Policy](ctx, c, "/v1/policies/"+url.PathEscape(id)+"/activate", activation{version})
+	return c.post[Policy](ctx, "/v1/policies/"+url.PathEscape(id)+"/activate", activation{version})
 }
 
 // Policies yields every version of every policy.
 func (c Client) Policies(ctx context.Context) iter.Seq2[Policy, error] {
-	return pages[Policy](ctx, c, "/v1/policies")
+	return c.pages[Policy](ctx, "/v1/policies")
 }
 
 // IssueContract needs ContractAdmin.
 func (c Client) IssueContract(ctx context.Context, request ContractRequest) (Issued, error) {
-	return post[Issued](ctx, c, "/v1/contracts", request)
+	return c.post[Issued](ctx, "/v1/contracts", request)
 }
 
 // Contracts yields every contract, the expired and the revoked too.
 func (c Client) Contracts(ctx context.Context) iter.Seq2[Issued, error] {
-	return pages[Issued](ctx, c, "/v1/contracts")
+	return c.pages[Issued](ctx, "/v1/contracts")
 }
 
 // RevokeContract ends a contract and its approvals on every replica. It needs SecurityAdmin.
 func (c Client) RevokeContract(ctx context.Context, id, reason string) error {
-	_, err := post[revocation](ctx, c, "/v1/revocations/contract", revocation{ContractID: id, Reason: reason})
+	_, err := c.post[revocation](ctx, "/v1/revocations/contract", revocation{ContractID: id, Reason: reason})
 	return err
 }
 
@@ -67,7 +67,7 @@ func (c Client) Check(ctx context.Context, check Check) (Event, error) {
 		authority.Request
 		Nonce string `json:"nonce"`
 	}
-	return post[Event](ctx, c, "/v1/check", struct {
+	return c.post[Event](ctx, "/v1/check", struct {
 		ContractID    string  `json:"contractId"`
 		Request       request `json:"request"`
 		CorrelationID string  `json:"correlationId,omitempty"`
@@ -76,22 +76,22 @@ func (c Client) Check(ctx context.Context, check Check) (Event, error) {
 
 // PendingApprovals yields what waits for an answer, oldest first. It needs Approver.
 func (c Client) PendingApprovals(ctx context.Context) iter.Seq2[Approval, error] {
-	return pages[Approval](ctx, c, "/v1/approvals")
+	return c.pages[Approval](ctx, "/v1/approvals")
 }
 
 // Approval reads an approval, for the agent that asked or an Approver.
 func (c Client) Approval(ctx context.Context, id string) (Approval, error) {
-	return exchange[Approval](ctx, c, "/v1/approvals/"+url.PathEscape(id), nil)
+	return c.exchange[Approval](ctx, "/v1/approvals/"+url.PathEscape(id), nil)
 }
 
 // Decide answers with authority.Approved or authority.Rejected. It needs Approver.
 func (c Client) Decide(ctx context.Context, id string, decision authority.ApprovalStatus, reason string) (Approval, error) {
-	return post[Approval](ctx, c, "/v1/approvals/"+url.PathEscape(id)+"/decide", answer{decision, reason})
+	return c.post[Approval](ctx, "/v1/approvals/"+url.PathEscape(id)+"/decide", answer{decision, reason})
 }
 
 // Consume uses up an approval. If there is no error, the tool may run once.
 func (c Client) Consume(ctx context.Context, id, actionDigest string) (Approval, error) {
-	approval, err := post[Approval](ctx, c, "/v1/approvals/"+url.PathEscape(id)+"/consume", consumption{actionDigest})
+	approval, err := c.post[Approval](ctx, "/v1/approvals/"+url.PathEscape(id)+"/consume", consumption{actionDigest})
 	if err == nil && approval.Status != authority.Consumed {
 		err = &Error{Status: http.StatusOK, Code: unexpectedReply}
 	}
@@ -100,28 +100,28 @@ func (c Client) Consume(ctx context.Context, id, actionDigest string) (Approval,
 
 // StoreReceipt files a Ledger receipt, for good.
 func (c Client) StoreReceipt(ctx context.Context, receipt Receipt) (Receipt, error) {
-	return post[Receipt](ctx, c, "/v1/receipts", receipt)
+	return c.post[Receipt](ctx, "/v1/receipts", receipt)
 }
 
 // Receipt reads a stored receipt.
 func (c Client) Receipt(ctx context.Context, id string) (Receipt, error) {
-	return exchange[Receipt](ctx, c, "/v1/receipts/"+url.PathEscape(id), nil)
+	return c.exchange[Receipt](ctx, "/v1/receipts/"+url.PathEscape(id), nil)
 }
 
 // Events yields the tenant's decisions, oldest first. Like the methods below,
 // it needs Auditor or SecurityAdmin.
 func (c Client) Events(ctx context.Context) iter.Seq2[Event, error] {
-	return pages[Event](ctx, c, "/v1/events")
+	return c.pages[Event](ctx, "/v1/events")
 }
 
 // Event reads one decision.
 func (c Client) Event(ctx context.Context, id string) (Event, error) {
-	return exchange[Event](ctx, c, "/v1/events/"+url.PathEscape(id), nil)
+	return c.exchange[Event](ctx, "/v1/events/"+url.PathEscape(id), nil)
 }
 
 // Logs yields the tenant's logs.
 func (c Client) Logs(ctx context.Context) iter.Seq2[Log, error] {
-	return pages[Log](ctx, c, "/v1/logs")
+	return c.pages[Log](ctx, "/v1/logs")
 }
 
 // ExportLog copies a log to w, for audit.Verify. If the tenant has only one,
@@ -141,10 +141,10 @@ func (c Client) Checkpoint(ctx context.Context, signer did.DID) ([]byte, error) 
 	return c.read(ctx, "/v1/log/checkpoint?signer="+url.QueryEscape(string(signer)), nil)
 }
 
-func pages[T any](ctx context.Context, c Client, path string) iter.Seq2[T, error] {
+func (c Client) pages[T any](ctx context.Context, path string) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		for after := ""; ; {
-			page, err := exchange[Page[T]](ctx, c, path+"?after="+url.QueryEscape(after), nil)
+			page, err := c.exchange[Page[T]](ctx, path+"?after="+url.QueryEscape(after), nil)
 			if err != nil {
 				var none T
 				yield(none, err)
@@ -162,16 +162,16 @@ func pages[T any](ctx context.Context, c Client, path string) iter.Seq2[T, error
 	}
 }
 
-func post[Out, In any](ctx context.Context, c Client, path string, in In) (out Out, err error) {
+func (c Client) post[Out, In any](ctx context.Context, path string, in In) (out Out, err error) {
 	body, err := json.Marshal(in)
 	if err != nil {
 		return out, err
 	}
-	return exchange[Out](ctx, c, path, body)
+	return c.exchange[Out](ctx, path, body)
 }
 
 // exchange returns the zero Out, which denies, with any error.
-func exchange[Out any](ctx context.Context, c Client, path string, body []byte) (none Out, err error) {
+func (c Client) exchange[Out any](ctx context.Context, path string, body []byte) (none Out, err error) {
 	data, err := c.read(ctx, path, body)
 	if err != nil {
 		return none, err

@@ -63,7 +63,7 @@ func (c *call) issueContract() (reply, error) {
 		ContractRequest
 		TenantID string `json:"tenantId"`
 	}
-	request, err := decode[body](c, "contract_fields_required", json.RejectUnknownMembers(true))
+	request, err := c.decode[body]("contract_fields_required", json.RejectUnknownMembers(true))
 	switch {
 	case err != nil:
 		return reply{}, err
@@ -75,7 +75,7 @@ func (c *call) issueContract() (reply, error) {
 		return reply{}, badRequest("contract_invalid").because(errors.New("expiresAt has passed"))
 	}
 	inactive := badRequest("active_policy_required")
-	policy, err := loadExisting[Policy](c, policies.key(c.Tenant, policyName(request.PolicyID, request.PolicyVersion)), inactive)
+	policy, err := c.loadExisting[Policy](policies.key(c.Tenant, policyName(request.PolicyID, request.PolicyVersion)), inactive)
 	if err != nil {
 		return reply{}, err
 	}
@@ -93,7 +93,7 @@ func (c *call) storeContract(g *authority.Grant, policy Policy) (reply, error) {
 	issued := stored[Issued]{key: contracts.key(c.Tenant, g.ID())}
 	issued.value = Issued{Contract: g.Gates()[0].Contract(), TenantID: c.Tenant, PolicyID: policy.PolicyID, PolicyVersion: policy.Version}
 	c.draft.add(issued.swap())
-	loaded := administration(c, audit.EventContractLoaded, "issued "+g.ID()+" on "+policy.title(), audit.ContractLoaded{Digest: g.Digest(), Contract: g.Source()})
+	loaded := c.administration(audit.EventContractLoaded, "issued "+g.ID()+" on "+policy.title(), audit.ContractLoaded{Digest: g.Digest(), Contract: g.Source()})
 	if err := c.commit(nil, loaded); err != nil {
 		return reply{}, err
 	}
@@ -143,7 +143,7 @@ type revocation struct {
 }
 
 func (c *call) revokeContract() (reply, error) {
-	request, err := decode[revocation](c, "contract_id_required")
+	request, err := c.decode[revocation]("contract_id_required")
 	if err != nil {
 		return reply{}, err
 	}
@@ -157,14 +157,14 @@ func (c *call) revokeContract() (reply, error) {
 		return reply{}, err
 	}
 	request.Revoked = true
-	if err := c.commit(nil, administration(c, EventContractRevoked, "revoked "+request.ContractID, request)); err != nil {
+	if err := c.commit(nil, c.administration(EventContractRevoked, "revoked "+request.ContractID, request)); err != nil {
 		return reply{}, err
 	}
 	return respond(http.StatusOK, revocation{ContractID: request.ContractID, Revoked: true})
 }
 
 func (c *call) listContracts() (reply, error) {
-	page, err := list[Issued](c, contracts)
+	page, err := c.list[Issued](contracts)
 	if err != nil {
 		return reply{}, err
 	}

@@ -33,7 +33,7 @@ func (c *call) entry(eventType, session, summary string, payload jsontext.Value)
 }
 
 // administration is the entry for an administrator's change.
-func administration[T any](c *call, eventType, summary string, payload T) audit.Event {
+func (c *call) administration[T any](eventType, summary string, payload T) audit.Event {
 	redacted, _ := secrets.RedactJSON(encode(payload))
 	return c.entry(eventType, "", secrets.Redact(summary), redacted)
 }

@@ -19,7 +19,7 @@ const (
 	largestPage = 500
 )
 
-func list[T any](c *call, k kind) (page Page[T], err error) {
+func (c *call) list[T any](k kind) (page Page[T], err error) {
 	query := c.request.URL.Query()
 	limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), usualPage))
 	if err != nil || limit < 1 {

@@ -78,7 +78,7 @@ func (c *call) createPolicy() (reply, error) {
 		PolicyRequest
 		Flows jsontext.Value `json:"flows"`
 	}
-	request, err := decode[body](c, "policy_fields_required", json.RejectUnknownMembers(true))
+	request, err := c.decode[body]("policy_fields_required", json.RejectUnknownMembers(true))
 	switch {
 	case err != nil:
 		return reply{}, err
@@ -102,7 +102,7 @@ func (c *call) createPolicy() (reply, error) {
 	request.TenantID = c.Tenant
 	policy.value = Policy{PolicyRequest: request.PolicyRequest, Status: Draft, CreatedBy: c.Subject, CreatedAt: authority.InstantOf(c.now)}
 	c.draft.add(policy.swap())
-	if err := c.commit(nil, administration(c, EventPolicyCreated, "created "+policy.value.title(), policy.value)); err != nil {
+	if err := c.commit(nil, c.administration(EventPolicyCreated, "created "+policy.value.title(), policy.value)); err != nil {
 		return reply{}, err
 	}
 	return respond(http.StatusCreated, policy.value)
@@ -150,7 +150,7 @@ type activation struct {
 }
 
 func (c *call) activatePolicy() (reply, error) {
-	request, err := decode[activation](c, "policy_version_required")
+	request, err := c.decode[activation]("policy_version_required")
 	if err != nil {
 		return reply{}, err
 	}
@@ -158,7 +158,7 @@ func (c *call) activatePolicy() (reply, error) {
 		return reply{}, badRequest("policy_version_required")
 	}
 	id := c.request.PathValue("id")
-	policy, err := loadExisting[Policy](c, policies.key(c.Tenant, policyName(id, request.Version)), notFound("policy_not_found"))
+	policy, err := c.loadExisting[Policy](policies.key(c.Tenant, policyName(id, request.Version)), notFound("policy_not_found"))
 	switch {
 	case err != nil:
 		return reply{}, err
@@ -172,7 +172,7 @@ func (c *call) activatePolicy() (reply, error) {
 	}
 	policy.value.Status, policy.value.ActivatedAt = Active, authority.InstantOf(c.now)
 	c.draft.add(policy.swap())
-	if err := c.commit(nil, administration(c, EventPolicyActivated, "activated "+policy.value.title(), policy.value)); err != nil {
+	if err := c.commit(nil, c.administration(EventPolicyActivated, "activated "+policy.value.title(), policy.value)); err != nil {
 		return reply{}, err
 	}
 	return respond(http.StatusOK, policy.value)
@@ -197,4 +197,4 @@ func (c *call) succeed(id string, version int64) error {
 	return nil
 }
 
-func (c *call) listPolicies() (reply, error) { return respondPage(list[Policy](c, policies)) }
+func (c *call) listPolicies() (reply, error) { return respondPage(c.list[Policy](policies)) }

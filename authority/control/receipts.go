@@ -27,7 +27,7 @@ type receiptStored struct {
 }
 
 func (c *call) storeReceipt() (reply, error) {
-	given, err := decode[Receipt](c, "receipt_fields_required")
+	given, err := c.decode[Receipt]("receipt_fields_required")
 	if err != nil {
 		return reply{}, err
 	}
@@ -55,7 +55,7 @@ func (c *call) storeReceipt() (reply, error) {
 	}
 	record.value = Receipt{c.Tenant, given.Receipt, event.EventID, event.ActionDigest, given.PreviousReceiptHash}
 	c.draft.add(record.swap(), store.Put{Key: receiptHashes.key(c.Tenant, hash), Value: encode(id)})
-	if err := c.commit(nil, administration(c, EventReceiptStored, "stored "+id, receiptStored{id, hash, given.PreviousReceiptHash, event.EventID})); err != nil {
+	if err := c.commit(nil, c.administration(EventReceiptStored, "stored "+id, receiptStored{id, hash, given.PreviousReceiptHash, event.EventID})); err != nil {
 		return reply{}, err
 	}
 	return respond(http.StatusCreated, record.value)
@@ -66,13 +66,13 @@ func (c *call) verifyReceipt(given Receipt) (err error) {
 		return badRequest("receipt_invalid").because(err)
 	}
 	if given.PreviousReceiptHash != "" {
-		_, err = loadExisting[string](c, receiptHashes.key(c.Tenant, given.PreviousReceiptHash), badRequest("receipt_chain_invalid"))
+		_, err = c.loadExisting[string](receiptHashes.key(c.Tenant, given.PreviousReceiptHash), badRequest("receipt_chain_invalid"))
 	}
 	return err
 }
 
 func (c *call) showReceipt() (reply, error) {
-	record, err := loadExisting[Receipt](c, receipts.key(c.Tenant, c.request.PathValue("id")), notFound("receipt_not_found"))
+	record, err := c.loadExisting[Receipt](receipts.key(c.Tenant, c.request.PathValue("id")), notFound("receipt_not_found"))
 	if err != nil {
 		return reply{}, err
 	}

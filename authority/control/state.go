@@ -55,7 +55,7 @@ func load[T any](ctx context.Context, from store.DataStore, now time.Time, key s
 }
 
 // loadExisting is load for a record whose absence is the caller's fault.
-func loadExisting[T any](c *call, key store.Key, absent *Error) (stored[T], error) {
+func (c *call) loadExisting[T any](key store.Key, absent *Error) (stored[T], error) {
 	record, err := load[T](c.ctx, c.draft, c.now, key)
 	if err == nil && record.raw == nil {
 		err = absent

@@ -43,11 +43,11 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	choice, err := trace.Wrap(tracer, "recommend", recommend)(ctx, "kettle")
+	choice, err := tracer.Wrap("recommend", recommend)(ctx, "kettle")
 	if err != nil {
 		return err
 	}
-	_, refusal := trace.Wrap(tracer, "purchase", buy)(ctx, choice)
+	_, refusal := tracer.Wrap("purchase", buy)(ctx, choice)
 	fmt.Println(refusal)
 	return nil
 }

@@ -41,7 +41,7 @@ func run(ctx context.Context) error {
 		return err
 	}
 	// The vendor's card only observes, so nothing stops these calls.
-	sell := trace.Wrap(tracer, "sell_data", func(context.Context, string) (bool, error) { return true, nil })
+	sell := tracer.Wrap("sell_data", func(context.Context, string) (bool, error) { return true, nil })
 	for _, data := range []string{"names", "addresses", "orders"} {
 		if _, err := sell(ctx, data); err != nil {
 			return err

@@ -33,7 +33,7 @@ func newServer(sink trace.Sink) (*mcp.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	pay := trace.WrapTool(tracer, "refund", func(_ context.Context, r refund) (receipt, error) {
+	pay := tracer.WrapTool("refund", func(_ context.Context, r refund) (receipt, error) {
 		return receipt{fmt.Sprint("refunded ", r.Amount)}, nil
 	})
 

@@ -36,7 +36,7 @@ func run(ctx context.Context, home string) error {
 		return err
 	}
 	defer g.Close()
-	refund := guard.Wrap(g, "shop", "refund", issueRefund)
+	refund := g.Wrap("shop", "refund", issueRefund)
 
 	for _, amount := range []int{20, 900} {
 		if receipt, err := refund(ctx, Refund{"c-17", amount}); err != nil {

@@ -17,7 +17,7 @@ type handler struct {
 }
 
 func (h *handler) SendMessage(ctx context.Context, params *a2a.SendMessageRequest) (a2a.SendMessageResult, error) {
-	return unary(ctx, h, params, func(ctx context.Context, caller owner) (a2a.SendMessageResult, error) {
+	return h.unary(ctx, params, func(ctx context.Context, caller owner) (a2a.SendMessageResult, error) {
 		return h.next.SendMessage(ctx, caller.inContext(params))
 	})
 }
@@ -35,7 +35,7 @@ func (h *handler) SubscribeToTask(ctx context.Context, params *a2a.SubscribeToTa
 }
 
 func (h *handler) ListTasks(ctx context.Context, params *a2a.ListTasksRequest) (*a2a.ListTasksResponse, error) {
-	return unary(ctx, h, params, func(ctx context.Context, caller owner) (*a2a.ListTasksResponse, error) {
+	return h.unary(ctx, params, func(ctx context.Context, caller owner) (*a2a.ListTasksResponse, error) {
 		page, err := h.next.ListTasks(ctx, params)
 		if err != nil {
 			return nil, err
@@ -56,37 +56,37 @@ func (h *handler) DeleteTaskPushConfig(ctx context.Context, params *a2a.DeleteTa
 }
 
 func (h *handler) GetTask(ctx context.Context, params *a2a.GetTaskRequest) (*a2a.Task, error) {
-	return unary(ctx, h, params, func(ctx context.Context, _ owner) (*a2a.Task, error) {
+	return h.unary(ctx, params, func(ctx context.Context, _ owner) (*a2a.Task, error) {
 		return h.next.GetTask(ctx, params)
 	})
 }
 
 func (h *handler) CancelTask(ctx context.Context, params *a2a.CancelTaskRequest) (*a2a.Task, error) {
-	return unary(ctx, h, params, func(ctx context.Context, _ owner) (*a2a.Task, error) {
+	return h.unary(ctx, params, func(ctx context.Context, _ owner) (*a2a.Task, error) {
 		return h.next.CancelTask(ctx, params)
 	})
 }
 
 func (h *handler) CreateTaskPushConfig(ctx context.Context, params *a2a.PushConfig) (*a2a.PushConfig, error) {
-	return unary(ctx, h, params, func(ctx context.Context, _ owner) (*a2a.PushConfig, error) {
+	return h.unary(ctx, params, func(ctx context.Context, _ owner) (*a2a.PushConfig, error) {
 		return h.next.CreateTaskPushConfig(ctx, params)
 	})
 }
 
 func (h *handler) GetTaskPushConfig(ctx context.Context, params *a2a.GetTaskPushConfigRequest) (*a2a.PushConfig, error) {
-	return unary(ctx, h, params, func(ctx context.Context, _ owner) (*a2a.PushConfig, error) {
+	return h.unary(ctx, params, func(ctx context.Context, _ owner) (*a2a.PushConfig, error) {
 		return h.next.GetTaskPushConfig(ctx, params)
 	})
 }
 
 func (h *handler) ListTaskPushConfigs(ctx context.Context, params *a2a.ListTaskPushConfigRequest) (*a2a.ListTaskPushConfigResponse, error) {
-	return unary(ctx, h, params, func(ctx context.Context, _ owner) (*a2a.ListTaskPushConfigResponse, error) {
+	return h.unary(ctx, params, func(ctx context.Context, _ owner) (*a2a.ListTaskPushConfigResponse, error) {
 		return h.next.ListTaskPushConfigs(ctx, params)
 	})
 }
 
 func (h *handler) GetExtendedAgentCard(ctx context.Context, params *a2a.GetExtendedAgentCardRequest) (*a2a.AgentCard, error) {
-	return unary(ctx, h, params, func(ctx context.Context, _ owner) (*a2a.AgentCard, error) {
+	return h.unary(ctx, params, func(ctx context.Context, _ owner) (*a2a.AgentCard, error) {
 		return h.next.GetExtendedAgentCard(ctx, params)
 	})
 }

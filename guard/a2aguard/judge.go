@@ -51,7 +51,7 @@ func (h *handler) judge(ctx context.Context, params any, serve func(context.Cont
 }
 
 // unary withholds a result until it is logged.
-func unary[Result any](ctx context.Context, h *handler, params any, serve func(context.Context, owner) (Result, error)) (Result, error) {
+func (h *handler) unary[Result any](ctx context.Context, params any, serve func(context.Context, owner) (Result, error)) (Result, error) {
 	var result, none Result
 	err := h.judge(ctx, params, func(ctx context.Context, caller owner) (_ []byte, err error) {
 		if result, err = serve(ctx, caller); err != nil {

@@ -51,9 +51,11 @@ func startServe(t *testing.T, home string, env ...string) func() string {
 }
 
 func serveContract(t *testing.T, admin control.Client) func(action, nonce string) control.Check {
-	_, err := admin.CreatePolicy(t.Context(), control.PolicyRequest{PolicyID: "p", Version: 1,
+	_, err := admin.CreatePolicy(t.Context(), control.PolicyRequest{
+		PolicyID: "p", Version: 1,
 		Capabilities: []byte(`[{"resource":"shop","actions":["look","buy"]},{"resource":"shop","actions":["sell"],"decision":"ask"}]`),
-		Limits:       []byte(`[{"for":"shop:buy","calls":10,"per":"1h"}]`)})
+		Limits:       []byte(`[{"for":"shop:buy","calls":10,"per":"1h"}]`),
+	})
 	require.NoError(t, err)
 	_, err = admin.ActivatePolicy(t.Context(), "p", 1)
 	require.NoError(t, err)

@@ -54,7 +54,7 @@ func (c *cli) report(value any, details any) error {
 	return nil
 }
 
-func readText[T any](c *cli, path string, parse func([]byte) (T, error)) (parsed T, err error) {
+func (c *cli) readText[T any](path string, parse func([]byte) (T, error)) (parsed T, err error) {
 	data, err := c.Read(path)
 	if err != nil {
 		return parsed, err
@@ -63,7 +63,7 @@ func readText[T any](c *cli, path string, parse func([]byte) (T, error)) (parsed
 	return parsed, console.InFile(path, err)
 }
 
-func readBinary[T any](c *cli, path string, parse func([]byte) (T, error)) (parsed T, err error) {
+func (c *cli) readBinary[T any](path string, parse func([]byte) (T, error)) (parsed T, err error) {
 	file, err := c.Open(path)
 	if err != nil {
 		return parsed, err

@@ -43,7 +43,7 @@ func (c *cli) commitment() *cobra.Command {
 		Example: "  ambit attest commitment secret.json",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			secret, err := readText(c, args[0], attest.ParseSecret)
+			secret, err := c.readText(args[0], attest.ParseSecret)
 			if err != nil {
 				return err
 			}
@@ -67,13 +67,13 @@ func (c *cli) prove() *cobra.Command {
     --verifier $VERIFIER --presenter $AGENT --session s1 > proof.json`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
-			if claim.Secret, err = readText(c, secretPath, attest.ParseSecret); err != nil {
+			if claim.Secret, err = c.readText(secretPath, attest.ParseSecret); err != nil {
 				return err
 			}
-			if claim.Membership, err = readText(c, membershipPath, attest.ParseMembership); err != nil {
+			if claim.Membership, err = c.readText(membershipPath, attest.ParseMembership); err != nil {
 				return err
 			}
-			key, err := readBinary(c, keyPath, attest.ParseProvingKey)
+			key, err := c.readBinary(keyPath, attest.ParseProvingKey)
 			if err != nil {
 				return err
 			}

@@ -45,7 +45,7 @@ func (c *cli) treeChange(verb, short string, change func(*attest.Tree, ...attest
 				return err
 			}
 			return whileLocked(command.Context(), args[0], func() error {
-				tree, err := readBinary(c, args[0], attest.ParseTree)
+				tree, err := c.readBinary(args[0], attest.ParseTree)
 				if verb == "add" && errors.Is(err, fs.ErrNotExist) {
 					tree = new(attest.Tree)
 				} else if err != nil {
@@ -127,7 +127,7 @@ func (c *cli) treeRoot() *cobra.Command {
 		Example: "  ambit attest tree root members.tree --json",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			tree, err := readBinary(c, args[0], attest.ParseTree)
+			tree, err := c.readBinary(args[0], attest.ParseTree)
 			if err != nil {
 				return err
 			}
@@ -154,7 +154,7 @@ func (c *cli) treeMembership() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			tree, err := readBinary(c, args[0], attest.ParseTree)
+			tree, err := c.readBinary(args[0], attest.ParseTree)
 			if err != nil {
 				return err
 			}

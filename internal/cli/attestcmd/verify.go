@@ -54,7 +54,7 @@ func (c *cli) verifyFiles(ctx context.Context, flags verifyFlags, paths []string
 	if config.Issuers, err = parseRoots(flags.roots); err != nil {
 		return nil, err
 	}
-	config.Key, err = readBinary(c, flags.keyPath, func(data []byte) (*attest.VerifyingKey, error) {
+	config.Key, err = c.readBinary(flags.keyPath, func(data []byte) (*attest.VerifyingKey, error) {
 		return attest.ParseVerifyingKey(data, flags.pin)
 	})
 	if err != nil {
@@ -62,7 +62,7 @@ func (c *cli) verifyFiles(ctx context.Context, flags verifyFlags, paths []string
 	}
 	attestations := make([]attest.Attestation, len(paths))
 	for i, path := range paths {
-		if attestations[i], err = readText(c, path, attest.ParseAttestation); err != nil {
+		if attestations[i], err = c.readText(path, attest.ParseAttestation); err != nil {
 			return nil, err
 		}
 	}

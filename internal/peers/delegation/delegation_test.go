@@ -126,7 +126,7 @@ func biscuitGo(b *testing.B) peers.Side {
 }
 
 func fact(name string, terms ...biscuit.Term) biscuit.Fact {
-	return biscuit.Fact{Predicate: biscuit.Predicate{Name: name, IDs: terms}}
+	return biscuit.Fact{Name: name, IDs: terms}
 }
 
 func BenchmarkDelegation(b *testing.B) {
