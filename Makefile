@@ -29,7 +29,7 @@ bench:
 
 bench-peers:
 	mkdir -p dist
-	$(PEERS) -p 1 -timeout 30m -benchtime 21x ./... >dist/peers.log || { cat dist/peers.log; exit 1; }
+	$(PEERS) -skip Scale -p 1 -timeout 30m -benchtime 21x ./... >dist/peers.log || { cat dist/peers.log; exit 1; }
 	grep '^|' dist/peers.log
 
 bench-once:

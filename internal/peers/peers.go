@@ -7,6 +7,7 @@
 package peers
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"slices"
@@ -60,16 +61,19 @@ func Compare(b *testing.B, target Target, ours Side, peers ...Side) {
 	}
 	medians := make([]float64, len(sides))
 	for i := range turns {
-		slices.Sort(turns[i])
-		medians[i] = turns[i][len(turns[i])/2]
+		medians[i] = Median(turns[i])
 	}
 	best := slices.Min(medians[1:])
 	b.ReportMetric(medians[0], "ns/op")
 	fmt.Printf("\n| %s | %s | %s %s | %s |\n", strings.TrimPrefix(b.Name(), "Benchmark"),
-		duration(medians[0]), peers[slices.Index(medians[1:], best)].Name, duration(best), target.judge(medians[0], best))
+		duration(medians[0]), peers[slices.Index(medians[1:], best)].Name, duration(best), target.Judge(medians[0], best))
 }
 
-func (t Target) judge(ours, peer float64) string {
+// Median returns the middle one of values.
+func Median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// Judge returns the cells for the ratio of two times, the target and the verdict.
+func (t Target) Judge(ours, peer float64) string {
 	verdict := map[bool]string{true: "met", false: "missed"}
 	if t.atMost {
 		return fmt.Sprintf("%.2fx the time | at most %gx | %s", ours/peer, t.ratio, verdict[ours/peer <= t.ratio])

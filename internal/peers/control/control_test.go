@@ -22,6 +22,7 @@ import (
 	"github.com/ambit/ambit/authority"
 	"github.com/ambit/ambit/authority/control"
 	"github.com/ambit/ambit/did"
+	"github.com/ambit/ambit/internal/peers"
 	"github.com/ambit/ambit/internal/pgtest"
 	"github.com/ambit/ambit/store/postgres"
 )
@@ -50,13 +51,20 @@ func must[T any](value T, err error) T {
 // BenchmarkCheck runs the servers and their clients in this process.
 func BenchmarkCheck(b *testing.B) {
 	cluster := pgtest.Start(b)
+	var floors []float64
+	var rates [2][]float64
+	var tails [2][]time.Duration
 	for b.Loop() {
-		floor := pgbench(b, cluster)
-		for replicas := 1; replicas <= 2; replicas++ {
-			rate, p99 := load(b, cluster.NewURL(b), replicas)
-			fmt.Printf("\n| Check/%d replicas | %.0f/s, p99 %s | pgbench %.0f/s | %.2fx its rate (target: at least 0.5x) |\n",
-				replicas, rate, p99.Round(100*time.Microsecond), floor, rate/floor)
+		floors = append(floors, pgbench(b, cluster))
+		for i := range rates {
+			rate, p99 := load(b, cluster.NewURL(b), i+1)
+			rates[i], tails[i] = append(rates[i], rate), append(tails[i], p99)
 		}
+	}
+	for i := range rates {
+		rate, floor := peers.Median(rates[i]), peers.Median(floors)
+		fmt.Printf("\n| Check/%d replicas | %.0f/s, p99 %s | pgbench %.0f/s | %s |\n",
+			i+1, rate, peers.Median(tails[i]).Round(time.Millisecond), floor, peers.Faster(0.5).Judge(1/rate, 1/floor))
 	}
 }
 
