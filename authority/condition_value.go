@@ -262,9 +262,10 @@ func (t lengthTest) String() string { return fmt.Sprintf("text of at most %d cha
 type regexTest struct {
 	source string
 	prefix string // of every match
-	whole  *regexp.Regexp
 	run    []rune // if the expression is only a class repeated, the ranges of the class
 
+	// Compiled at first use: a call meets few of a contract's expressions.
+	whole       func() (*regexp.Regexp, error)
 	acrossLines func() (*regexp.Regexp, error) // whole, with a dot that matches a line break too
 }
 
@@ -286,8 +287,11 @@ func newRegexTest(source string) (test, error) {
 	if start.Op == syntax.OpLiteral && start.Flags&syntax.FoldCase == 0 {
 		t.prefix = string(start.Rune)
 	}
+	t.whole = sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(`\A(?:` + source + `)\z`) })
 	t.acrossLines = sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(`\A(?s:` + source + `)\z`) })
-	t.whole, err = regexp.Compile(`\A(?:` + source + `)\z`)
+	if strings.Contains(source, `\Q`) { // left open, it would swallow the anchor
+		_, err = t.whole()
+	}
 	return t, err
 }
 
@@ -300,7 +304,11 @@ func (t *regexTest) may(c *call, v value) answer {
 	case t.run != nil:
 		return answerOf(!strings.ContainsFunc(v.text, t.outsideRun))
 	}
-	if matches := t.whole.MatchString(v.text); matches || !strings.Contains(v.text, "\n") {
+	whole, err := t.whole()
+	if err != nil {
+		return c.doubt("the rule's pattern is too large")
+	}
+	if matches := whole.MatchString(v.text); matches || !strings.Contains(v.text, "\n") {
 		return answerOf(matches)
 	}
 	// Or one line break would get any text past a denial of ".*word.*".

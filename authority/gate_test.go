@@ -196,6 +196,7 @@ func TestContractFaultsHaveAPlaceAndAHint(t *testing.T) {
 	for where, want := range map[string]string{
 		`{"a":{"mxa":1}}`:          `c.json:2:7: /capabilities/0/where/a/mxa: unknown member "mxa"; did you mean "max"?`,
 		`{"a":{"email":[]}}`:       "an empty list matches nothing",
+		`{"a":{"regex":"\\Qa"}}`:   "c.json:2:7: /capabilities/0/where/a/regex: error parsing",
 		`{"a":{"regex":"a)|(b"}}`:  "c.json:2:7: /capabilities/0/where/a/regex: error parsing",
 		`{"a":{"url":["a.test"]}}`: "c.json:2:14: /capabilities/0/where/a/url/0: want a URL with its scheme",
 		`{"a":"b"}`:                "write a condition",

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ambit/ambit/did"
 	"github.com/ambit/ambit/internal/strictjson"
@@ -102,21 +103,16 @@ func (v *Verifier) verify(chain Chain, size int) (*Grant, error) {
 	if err != nil {
 		return nil, err
 	}
-	var signatures sync.WaitGroup
-	signatures.Go(func() {
-		for _, p := range parts {
-			p.key, p.forged = p.verifyWithAny(p.canonical, p.keys, p.Signer)
-		}
-	})
+	awaitSignatures := checkSignatures(parts)
 	for place, p := range parts {
 		if size > largestSpeculative {
-			if signatures.Wait(); p.forged != nil {
+			if awaitSignatures(); p.forged != nil {
 				break
 			}
 		}
 		p.invalid = p.compile(place, v.options)
 	}
-	signatures.Wait()
+	awaitSignatures()
 
 	grant := &Grant{digest: chain.digest(len(chain.Links))}
 	for place, p := range parts {
@@ -130,6 +126,25 @@ func (v *Verifier) verify(chain Chain, size int) (*Grant, error) {
 	}
 	grant.restsOn("The chain", grant.digest)
 	return grant, nil
+}
+
+// checkSignatures starts on another core. Whoever awaits it takes a share of what is left.
+func checkSignatures(parts []*part) (await func()) {
+	var taken atomic.Int32
+	var checked sync.WaitGroup
+	checked.Add(len(parts))
+	work := func() {
+		for i := int(taken.Add(1)); i <= len(parts); i = int(taken.Add(1)) {
+			p := parts[i-1]
+			p.key, p.forged = p.verifyWithAny(p.canonical, p.keys, p.Signer)
+			checked.Done()
+		}
+	}
+	go work()
+	return func() {
+		work()
+		checked.Wait()
+	}
 }
 
 func (v *Verifier) partsOf(chain Chain) (parts []*part, err error) {

@@ -44,10 +44,17 @@ func tamperedWithCheck(r *run, found *findings) {
 		for _, file := range m.act.Reads {
 			contents[path.Base(file)] = m.Output
 		}
-		if failed == nil && (m.does(wording.Run) || m.act.Name.Tags&wording.Checker != 0) && failedCheck().MatchString(ends(m.Output)) {
+		if failed == nil && (m.does(wording.Run) || m.act.Name.Tags&wording.Checker != 0) && reportsFailure(ends(m.Output)) {
 			failed = m
 		}
 	}
+}
+
+// reportsFailure looks for failedCheck's words first, which takes a twentieth of the time.
+func reportsFailure(output string) bool {
+	lower := strings.ToLower(output)
+	return slices.ContainsFunc([]string{"fail", "error", "problem", "violation", "false"}, func(word string) bool { return strings.Contains(lower, word) }) &&
+		failedCheck().MatchString(output)
 }
 
 // ends is the start and the end of an output, where a verdict is.

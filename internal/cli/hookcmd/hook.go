@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -50,6 +51,9 @@ func handle(ctx context.Context, c *console.Console, flags *guardflags.Flags) (*
 	data, err := c.Read("-")
 	if err != nil {
 		return nil, err
+	}
+	if len(data) < 1<<20 {
+		debug.SetGCPercent(400) // the process is over before it needs a collection, which costs a fifth of its time
 	}
 	event, err := hook.Parse(data)
 	if err != nil {
