@@ -39,12 +39,19 @@ func scan(text string, yield func(Identifier) bool) bool {
 	return true
 }
 
+var asciiInWords = func() (table [0x80]bool) {
+	for c := range byte(len(table)) {
+		table[c] = isLetter(c) || isDigit(c) || c == '.' || c == '-' || c == '_' || c == '+'
+	}
+	return table
+}()
+
 // isWordAt takes in the two-byte letters (Latin, Greek, Cyrillic) but not the
 // scripts that are written with no spaces around an address.
 func isWordAt(text string, i int) bool {
 	switch c := text[i]; {
 	case c < 0x80:
-		return isLetter(c) || isDigit(c) || c == '.' || c == '-' || c == '_' || c == '+'
+		return asciiInWords[c]
 	case c < 0xC0:
 		return i > 0 && text[i-1] >= 0xC3 && text[i-1] <= 0xD4
 	default:
