@@ -58,6 +58,9 @@ func gapAt(text string, i int) int {
 // the ending of "don't" or "I'll".
 func endOfWord(text string, start int) int {
 	i := start + 1
+	for limit := min(len(text), start+longestWord); i < limit && isLower(text[i]); { // most words end here
+		i++
+	}
 	for ; i < len(text); i++ {
 		switch c := text[i]; {
 		case i-start >= longestWord && utf8.RuneStart(c):
