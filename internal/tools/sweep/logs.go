@@ -28,7 +28,7 @@ func logProbes(l *lab, size int) []probe {
 		{"`log export --format slice`", streaming, l.prints("ambit-slice", "log export --format slice")},
 		{"`log export`", streaming, l.prints("receipt", "log export")},
 		{"`evaluate`", streaming, l.prints("overall_score", "evaluate --json home/audit.jsonl")},
-		{"`report`", streaming, l.prints("<html", "report")},
+		{"`report`, up to its 200,000 calls", linear, l.prints("<html", "report")},
 	}
 }
 
