@@ -24,7 +24,7 @@ func exampleGuard(config guard.Config) (g *guard.Guard, cleanUp func()) {
 	return g, func() { must(0, errors.Join(g.Close(), os.RemoveAll(home))) }
 }
 
-func ExampleWrap() {
+func ExampleGuard_Wrap() {
 	g, cleanUp := exampleGuard(guard.Config{
 		Prompt: func(_ context.Context, approval authority.Approval) (authority.Answer, error) {
 			fmt.Printf("may it %s %s?\n", approval.Action, approval.Arguments)
