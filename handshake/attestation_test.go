@@ -1,3 +1,7 @@
+// Racing gnark would take longer than all the other tests of the package.
+
+//go:build !race
+
 package handshake_test
 
 import (
