@@ -27,7 +27,7 @@ var (
 
 func goCommand(args ...string) (string, error) {
 	command := exec.Command("go", args...)
-	command.Env, command.Stderr = append(os.Environ(), "GOOS=js", "GOARCH=wasm"), os.Stderr
+	command.Env, command.Stderr = append(os.Environ(), "GOOS=js", "GOARCH=wasm", "CGO_ENABLED=0"), os.Stderr
 	output, err := command.Output()
 	return strings.TrimSpace(string(output)), err
 }

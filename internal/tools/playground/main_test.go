@@ -12,6 +12,7 @@ import (
 
 func TestPlaygroundInABrowser(t *testing.T) {
 	testenv.Program(t, "chromium")
+	testenv.NodePackage(t, "playwright-core")
 	page := filepath.Join(t.TempDir(), "playground.html")
 	require.NoError(t, build(page))
 	const markup = `<img src=x onerror=alert(1)>`
