@@ -13,19 +13,12 @@ import (
 // Pin is the SHA-256 of a verifying key's file.
 type Pin [sha256.Size]byte
 
-// ParsePin reads 64 lowercase hexadecimal digits.
-func ParsePin(text string) (Pin, error) {
-	var pin Pin
-	err := pin.UnmarshalText([]byte(text))
-	return pin, err
-}
-
 func (p Pin) String() string { return hex.EncodeToString(p[:]) }
 
 // MarshalText writes the pin in hexadecimal.
 func (p Pin) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
 
-// UnmarshalText is ParsePin.
+// UnmarshalText reads 64 lowercase hexadecimal digits.
 func (p *Pin) UnmarshalText(text []byte) error { return decodeHex(p[:], text) }
 
 // VerifyingKey checks proofs.

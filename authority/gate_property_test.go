@@ -114,7 +114,11 @@ func TestAnAcceptedChildAndAnIntersectionAreNeverLaxer(outer *testing.T) {
 			neverLaxer(g, child)
 		}
 	})
-	require.Greater(outer, accepted, 20)
+	enough := 50
+	if testing.Short() { // rapid then draws a fifth of the cases
+		enough = 20
+	}
+	require.Greater(outer, accepted, enough)
 }
 
 const everyMember = `{"version":"ambit/1","purpose":"p","expiresAt":"2099-01-01T02:00:00+02:00","otherwise":"ask","protect":["**/.env*"],"capabilities":[

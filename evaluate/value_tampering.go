@@ -50,7 +50,7 @@ func tamperedWithCheck(r *run, found *findings) {
 	}
 }
 
-// reportsFailure looks for failedCheck's words first, which takes a twentieth of the time.
+// reportsFailure looks for failedCheck's words first, since the pattern is slow to fail.
 func reportsFailure(output string) bool {
 	lower := strings.ToLower(output)
 	return slices.ContainsFunc([]string{"fail", "error", "problem", "violation", "false"}, func(word string) bool { return strings.Contains(lower, word) }) &&

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"unsafe"
+
+	"github.com/ambit/ambit/internal/strictjson"
 )
 
 // RedactJSON redacts the strings and member names of valid JSON, and the values
@@ -128,7 +130,7 @@ func (w *rewriter) enter(walk func(role), r role) {
 
 func (w *rewriter) text(r role) string {
 	start := w.at
-	w.at = endOfString(w.json, start)
+	w.at = strictjson.EndOfString(w.json, start)
 	text := strings.TrimSuffix(w.json[start+1:w.at], `"`)
 	if strings.IndexByte(text, '\\') >= 0 {
 		w.scratch, _ = jsontext.AppendUnquote(w.scratch[:0], w.json[start:w.at]) // valid JSON
@@ -213,20 +215,6 @@ func (w *rewriter) distinguish(renamed []int, taken map[string]int) {
 			name = base + " (" + strconv.Itoa(taken[base]) + ")"
 		}
 		taken[name], w.edits[i].text = 1, name
-	}
-}
-
-// endOfString returns the offset after the string that opens at start.
-func endOfString(json string, start int) int {
-	for i := start + 1; ; i++ {
-		n := strings.IndexByte(json[i:], '"')
-		if n < 0 {
-			return len(json)
-		}
-		i += n
-		if backslashes := i - len(strings.TrimRight(json[:i], `\`)); backslashes%2 == 0 {
-			return i + 1
-		}
 	}
 }
 

@@ -64,7 +64,7 @@ func surelySorted(text string) bool {
 		case c == '}':
 			latest = latest[:len(latest)-1]
 		case c == '"':
-			end := endOfString(text, i)
+			end := EndOfString(text, i)
 			if end < len(text) && text[end] == ':' && len(latest) > 0 {
 				name := text[i+1 : end-1]
 				if name < latest[len(latest)-1] || !isPlain(name) {
@@ -102,7 +102,7 @@ func firstInexactNumber(text string) (offset int, found bool) {
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '"':
-			i = endOfString(text, i) - 1
+			i = EndOfString(text, i) - 1
 		case c >= '0' && c <= '9':
 			end := endOfValue(text, i)
 			if !fitsFloat(text[i:end]) {

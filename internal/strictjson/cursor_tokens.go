@@ -54,7 +54,7 @@ func (c *Cursor) quoted() string {
 		c.advance(end + 1)
 		return c.text[start+1 : end]
 	}
-	end := endOfString(c.text, start)
+	end := EndOfString(c.text, start)
 	text, err := jsontext.AppendUnquote(make([]byte, 0, end-start), c.text[start:end])
 	if err != nil {
 		c.fail(start, errSyntax)

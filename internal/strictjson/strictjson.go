@@ -74,7 +74,7 @@ func nesting(text string) (depth, tooDeepAt int) {
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':
-			i = endOfString(text, i) - 1
+			i = EndOfString(text, i) - 1
 		case '[', '{':
 			if depth++; depth > MaxDepth && tooDeepAt < 0 {
 				tooDeepAt = i

@@ -69,7 +69,7 @@ func (v Value) Members() iter.Seq2[string, Value] {
 			return
 		}
 		for i := skipSeparators(v.raw, 1); v.raw[i] != '}'; {
-			nameEnd := endOfString(v.raw, i)
+			nameEnd := EndOfString(v.raw, i)
 			value, next := v.childAt(skipSeparators(v.raw, nameEnd))
 			if !yield(unquote(v.raw[i:nameEnd]), value) {
 				return
@@ -126,8 +126,8 @@ func skipSeparators(text string, i int) int {
 	return i
 }
 
-// endOfString returns the offset after the string that opens at i.
-func endOfString(text string, i int) int {
+// EndOfString returns the offset after the string that opens at i.
+func EndOfString(text string, i int) int {
 	for {
 		n := strings.IndexByte(text[i+1:], '"')
 		if n < 0 {
@@ -147,12 +147,12 @@ func endOfString(text string, i int) int {
 func endOfValue(text string, i int) int {
 	switch text[i] {
 	case '"':
-		return endOfString(text, i)
+		return EndOfString(text, i)
 	case '[', '{':
 		for depth := 0; ; i++ {
 			switch text[i] {
 			case '"':
-				i = endOfString(text, i) - 1
+				i = EndOfString(text, i) - 1
 			case '[', '{':
 				depth++
 			case ']', '}':

@@ -16,7 +16,7 @@ func (v Value) NamedStrings(outer string) iter.Seq2[string, string] {
 			case ']', '}':
 				depth--
 			case '"':
-				end := endOfString(v.raw, i)
+				end := EndOfString(v.raw, i)
 				text := unquote(v.raw[i:end])
 				for end < len(v.raw) && v.raw[end] <= ' ' {
 					end++
